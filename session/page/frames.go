@@ -27,6 +27,8 @@ type frame struct {
 	since       time.Time // When the latest navigation was asked for or started.
 	origin      string    // Kept for the page's own frame.
 	unreachable string    // The address that the document is an error page for.
+
+	failedSheets []string // The document's style sheets that did not load.
 }
 
 func (f *frame) request() { f.requested, f.since = time.Now(), time.Now() }
@@ -133,7 +135,7 @@ func (p *Page) frameNavigated(f *frame, about gjson.Result) {
 		p.posted = p.traffic.posted(about.Get("loaderId").Str)
 		p.arrivedAt(cmp.Or(about.Get("unreachableUrl").Str, about.Get("url").Str+about.Get("urlFragment").Str))
 	}
-	f.unreachable = about.Get("unreachableUrl").Str
+	f.unreachable, f.failedSheets = about.Get("unreachableUrl").Str, nil
 	for _, child := range slices.Clone(f.children) {
 		p.frameDetached(child)
 	}

@@ -39,6 +39,7 @@ type request struct {
 	frame, loader string
 	during        *activity
 	cancelled     bool
+	sheet         string // A style sheet's address, before any redirect.
 }
 
 func (r *request) failed() bool {
@@ -102,6 +103,7 @@ func (p *Page) requestEvent(method string, event gjson.Result) {
 		}
 	}
 	delete(t.open, id)
+	p.noteSheet(r)
 	t.lastEnded = time.Now()
 	if r.blocksPage() && r.during == p.activity {
 		p.stirs++
@@ -114,12 +116,14 @@ func (p *Page) requestBegan(id string, event gjson.Result) {
 	if strings.HasPrefix(url, "data:") || len(t.open) >= maxOpenRequests {
 		return
 	}
-	if redirected := t.open[id]; redirected != nil {
-		redirected.entry.Status = uint32(event.Get("redirectResponse.status").Int())
-	}
 	r := &request{
 		entry: &pb.RequestEntry{Method: sent.Get("method").Str, Url: clip(withoutQueryValues(url), maxLogText), Kind: event.Get("type").Str},
 		frame: event.Get("frameId").Str, loader: event.Get("loaderId").Str, during: p.activity,
+	}
+	if redirected := t.open[id]; redirected != nil {
+		redirected.entry.Status, r.sheet = uint32(event.Get("redirectResponse.status").Int()), redirected.sheet
+	} else if r.entry.Kind == "Stylesheet" && len(url) <= maxLogText {
+		r.sheet = strings.Clone(url)
 	}
 	t.recent = keepRecent(t, t.recent, r)
 	// A worker's script has no loader, and its end is reported to the worker.

@@ -9,47 +9,62 @@ import (
 	"github.com/tabwire/tabwire/session/browser"
 )
 
-// findParsedRoots hands the probe the closed shadow roots that came from markup.
-// No script makes them, so the shim never sees them. Listing the DOM to find them
-// is slow, so it is done only if the browser counts more elements than the probes.
-func (p *Page) findParsedRoots(ctx context.Context, read, all []*document, hidden bool) {
+// census compares the browser's count of the nodes in one process with the
+// probes'. If the browser has more, markup has made closed shadow roots. No script
+// makes them, so the shim never sees them, and listing the DOM to find them is slow.
+type census struct {
+	docs   []*document
+	search *browser.Call
+	counts []*browser.Call
+}
+
+// beginCensuses counts in each process where a document is being read for the first time.
+func beginCensuses(read, all []*document) (begun []*census) {
 	for _, d := range read {
-		if d.rootsFound || !d.lively() {
+		if d.rootsFound || slices.ContainsFunc(begun, func(c *census) bool { return c.docs[0].target == d.target }) {
 			continue
 		}
 		local := slices.DeleteFunc(slices.Clone(all), func(other *document) bool { return other.target != d.target })
-		if !p.hasUnseenElements(ctx, local) {
-			continue
-		}
-		for _, other := range local {
-			if other.lively() && p.adoptClosedRoots(ctx, other) {
-				_ = p.finishRead(ctx, p.sendRead(other, Quick, hidden, element{}), hidden)
-			}
+		begun = append(begun, beginCensus(local, false))
+	}
+	return begun
+}
+
+func beginCensus(docs []*document, thorough bool) *census {
+	target := docs[0].target
+	target.Send("DOM.enable", nil)
+	// The empty query matches every node.
+	c := &census{docs: docs, search: target.Send("DOM.performSearch", params{"query": ""})}
+	target.Send("DOM.disable", nil)
+	for _, d := range docs {
+		c.counts = append(c.counts, d.send("countNodes", thorough))
+	}
+	return c
+}
+
+// findParsedRoots hands the probes the closed roots that a census points to.
+func (p *Page) findParsedRoots(ctx context.Context, c *census, hidden bool) {
+	if !c.docs[0].responsive() || !p.findsUnseenNodes(ctx, c) || !p.findsUnseenNodes(ctx, beginCensus(c.docs, true)) {
+		return
+	}
+	for _, d := range c.docs {
+		if d.lively() && p.adoptClosedRoots(ctx, d) {
+			_ = p.finishRead(ctx, p.sendRead(d, Quick, hidden, element{}), hidden)
 		}
 	}
 }
 
-// emptyDocument is the number of elements in a frame that has loaded nothing, and so has no probe.
+// emptyDocument is the number of nodes in a frame that has loaded nothing, and so has no probe.
 const emptyDocument = 3
 
-// hasUnseenElements compares the counts for the documents of one process.
-func (p *Page) hasUnseenElements(ctx context.Context, docs []*document) bool {
-	target := docs[0].target
-	target.Send("DOM.enable", nil)
-	// This query matches the start of every tag. The probe counts the text that it matches too.
-	search := target.Send("DOM.performSearch", params{"query": "<"})
-	target.Send("DOM.disable", nil)
-	counts := make([]*browser.Call, len(docs))
-	for i, d := range docs {
-		counts[i] = d.send("countElements")
-	}
+func (p *Page) findsUnseenNodes(ctx context.Context, c *census) bool {
 	var seen int64
-	for i, d := range docs {
-		count, err := p.answer(ctx, d, counts[i])
+	for i, d := range c.docs {
+		count, err := p.answer(ctx, d, c.counts[i])
 		if err != nil {
 			return false
 		}
-		seen += count.Get("elements").Int()
+		seen += count.Get("nodes").Int()
 		d.rootsFound = count.Get("parsed").Bool()
 		p.mu.Lock()
 		for _, child := range d.frame.children {
@@ -59,7 +74,7 @@ func (p *Page) hasUnseenElements(ctx context.Context, docs []*document) bool {
 		}
 		p.mu.Unlock()
 	}
-	found, err := p.await(ctx, docs[0], search)
+	found, err := p.await(ctx, c.docs[0], c.search)
 	return err == nil && found.Get("resultCount").Int() > seen
 }
 

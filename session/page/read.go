@@ -85,11 +85,20 @@ func (p *Page) readLocked(ctx context.Context, effort Effort, near element) erro
 	top, hidden := docs[0], p.hidden.Load() == docs[0]
 	// Level by level, since only a frame whose element is in the tree is read.
 	for level := docs[:1]; len(level) > 0; level = p.framesToRead(ctx, level, docs) {
-		if err := p.readLevel(ctx, level, effort, hidden, near); err != nil {
+		sent, err := p.sendReads(ctx, level, effort, hidden, near)
+		if err != nil {
 			return err
 		}
+		// The browser counts while Go takes in the reports.
+		var censuses []*census
 		if effort != Quick {
-			p.findParsedRoots(ctx, level, docs, hidden)
+			censuses = beginCensuses(level, docs)
+		}
+		if err := p.finishReads(ctx, sent, hidden, near); err != nil {
+			return err
+		}
+		for _, c := range censuses {
+			p.findParsedRoots(ctx, c, hidden)
 		}
 	}
 	p.publish(top)
@@ -99,19 +108,22 @@ func (p *Page) readLocked(ctx context.Context, effort Effort, near element) erro
 	return nil
 }
 
-// readLevel reads documents side by side. Only the top one can fail it.
-func (p *Page) readLevel(ctx context.Context, docs []*document, effort Effort, hidden bool, near element) error {
-	patient, cancel := context.WithTimeout(ctx, framePatience)
-	defer cancel()
-	var sent []reading
+// sendReads starts to read documents side by side. Only the top one can fail a read.
+func (p *Page) sendReads(ctx context.Context, docs []*document, effort Effort, hidden bool, near element) (sent []reading, err error) {
 	for _, d := range docs {
 		if d.unapplied != nil {
 			if _, err := p.applyReport(ctx, d, d.unapplied); err != nil && d.frame == p.main {
-				return err
+				return nil, err
 			}
 		}
 		sent = append(sent, p.sendRead(d, effort, hidden, near))
 	}
+	return sent, nil
+}
+
+func (p *Page) finishReads(ctx context.Context, sent []reading, hidden bool, near element) error {
+	patient, cancel := context.WithTimeout(ctx, framePatience)
+	defer cancel()
 	for _, r := range sent {
 		if r.doc.frame == p.main {
 			return p.finishRead(ctx, r, hidden)
@@ -141,7 +153,7 @@ func (p *Page) sendRead(d *document, effort Effort, hidden bool, near element) r
 	if near.doc != d {
 		near.id = 0
 	}
-	r.report = d.send("read", params{"applied": applied, "effort": effort, "hidden": hidden, "near": near.id})
+	r.report = d.send("read", params{"applied": applied, "effort": effort, "hidden": hidden, "near": near.id, "failedSheets": p.failedSheets(d)})
 	d.unapplied = r.report
 	return r
 }

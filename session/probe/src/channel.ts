@@ -15,5 +15,7 @@ export const LISTENS = 'CHANNEL_NAME:listens';
 export const SHADOW = 'CHANNEL_NAME:shadow';
 /** Shim to probe: script has changed a style sheet. */
 export const RESTYLED = 'CHANNEL_NAME:restyled';
+/** Shim to probe. relatedTarget owns a sheet whose rules script can now change. */
+export const SCRIPTED = 'CHANNEL_NAME:scripted';
 
 export type Question = 'begin' | 'end' | 'pending';

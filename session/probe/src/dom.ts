@@ -2,8 +2,12 @@
 // even in an isolated world: with <input name="children">, form.children is that input.
 
 function getter<Self, Key extends keyof Self>(prototype: Self, name: Key): (self: Self) => Self[Key] {
-  const get = Object.getOwnPropertyDescriptor(prototype, name)!.get!;
-  return (self) => get.call(self);
+  return method(Object.getOwnPropertyDescriptor(prototype, name)!.get!);
+}
+
+/** A bound call costs no frame of its own, which counts in code that runs once a page and is never optimised. */
+function method<Args extends unknown[], Result>(native: (...args: Args) => Result): (self: unknown, ...args: Args) => Result {
+  return Function.prototype.call.bind(native);
 }
 
 const element = Element.prototype;
@@ -13,6 +17,7 @@ export const nextSibling = getter(Node.prototype, 'nextSibling');
 export const parentNode = getter(Node.prototype, 'parentNode');
 export const isConnected = getter(Node.prototype, 'isConnected');
 export const textContent = getter(Node.prototype, 'textContent');
+export const firstElementChild = getter(element, 'firstElementChild');
 export const tagOf = getter(element, 'localName');
 export const clientWidth = getter(element, 'clientWidth');
 export const clientHeight = getter(element, 'clientHeight');
@@ -20,12 +25,12 @@ export const scrollWidth = getter(element, 'scrollWidth');
 export const scrollHeight = getter(element, 'scrollHeight');
 const openShadowRoot = getter(element, 'shadowRoot');
 
-export const attribute = (el: Element, name: string): string | null => element.getAttribute.call(el, name);
-export const attributeNames = (el: Element): string[] => element.getAttributeNames.call(el);
+export const attribute: (el: Element, name: string) => string | null = method(element.getAttribute);
+export const attributeNames: (el: Element) => string[] = method(element.getAttributeNames);
 export const matches = (el: Element, selector: string): boolean => element.matches.call(el, selector);
 export const holds = (el: Element, selector: string): boolean => !!element.querySelector.call(el, selector);
 export const closest = (el: Element, selector: string): Element | null => element.closest.call(el, selector);
-export const boxOf = (el: Element): DOMRect => element.getBoundingClientRect.call(el);
+export const boxOf: (el: Element) => DOMRect = method(element.getBoundingClientRect);
 export const rectsOf = (el: Element): DOMRect[] => [...element.getClientRects.call(el)];
 export const rootOf = (node: Node): Document | ShadowRoot => Node.prototype.getRootNode.call(node) as Document | ShadowRoot;
 export const isElement = (node: Node): node is Element => nodeType(node) === Node.ELEMENT_NODE;
@@ -82,5 +87,7 @@ export function elementAt(x: number, y: number): Element | null {
   return hit;
 }
 
-const SPACES = /[ \t\n\r\f\v]+/g;
+export const WORDS = /[^ \t\n\r\f]/;
+// A single space is not matched, so most text is returned as it is.
+const SPACES = /[ \t\n\r\f\v]{2,}|[\t\n\r\f\v]/g;
 export const collapse = (text: string): string => text.replace(SPACES, ' ');

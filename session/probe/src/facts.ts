@@ -1,10 +1,11 @@
 // Describes one element: whether it is seen, what it hands down, and its line in a report.
-import { attribute, attributeNames, boxOf, clientHeight, clientWidth, holds, matches, parentOf, scrollHeight, scrollWidth, tagOf } from './dom';
+import { NONE, type Attributes } from './attributes';
+import { attribute, boxOf, clientHeight, clientWidth, holds, matches, parentOf, scrollHeight, scrollWidth, tagOf } from './dom';
 import type { Look } from './look';
 import { nameOf } from './name';
 import { field } from './report';
 import { CONTROLS, FOCUSABLE } from './role';
-import { declaredState, nativeStates, State } from './states';
+import { nativeStates, State } from './states';
 import { valueOf } from './value';
 
 /** What an element hands down. The bits that are states keep their numbers. */
@@ -22,43 +23,12 @@ export const enum Inherited {
   InEditor = State.Editable,
 }
 
-export interface Attributes {
-  values: Record<string, string>;
-  states: number;
-  /** The key attributes, as report fields. */
-  fields: string;
-  listens: boolean;
-}
-
-const KEY_ATTRIBUTES = new Set((
-  'action alt aria-colspan aria-rowspan autocomplete colspan contenteditable data-testid datetime dir download for href id itemprop itemtype lang ' +
-  'max method min multiple name placeholder rel role rowspan scope target title type').split(' '));
-const OTHER_ATTRIBUTES = new Set(['tabindex', 'inert', 'popover', 'draggable', 'usemap']);
-const HANDLERS = new Set(['onclick', 'ondblclick', 'onmousedown', 'onmouseup', 'onpointerdown', 'onpointerup']);
 const VALUED = new Set(['input', 'textarea', 'select', 'meter', 'progress']);
-const LONGEST_ATTRIBUTE = 2000;
-const NONE: Attributes = { values: {}, states: 0, fields: '', listens: false };
 
 /** Elements that the shim saw get a listener for clicks. */
 export const listening = new WeakSet<Element>();
 /** The svg elements that hold such an element. */
 export const interactiveDrawings = new WeakSet<Element>();
-
-export function attributesOf(el: Element): Attributes {
-  let found = NONE;
-  for (const name of attributeNames(el)) {
-    if (name === 'class') continue;
-    const key = KEY_ATTRIBUTES.has(name);
-    const aria = !key && name.startsWith('aria-');
-    if (!key && !aria && !OTHER_ATTRIBUTES.has(name) && !HANDLERS.has(name)) continue;
-    if (found === NONE) found = { values: {}, states: 0, fields: '', listens: false };
-    const value = (found.values[name] = attribute(el, name) ?? '');
-    if (key) found.fields += `\t${name}\t${field(value.slice(0, LONGEST_ATTRIBUTE))}`;
-    else if (aria) found.states |= declaredState(name, value);
-    else if (HANDLERS.has(name)) found.listens = true;
-  }
-  return found;
-}
 
 function isOffScreen(el: Element): boolean {
   const box = boxOf(el);
@@ -96,12 +66,12 @@ export const clipsContent = ({ tag, display, style, absent }: Look): boolean =>
   // The body's overflow is the viewport's, unless the root has its own.
   (tag !== 'body' || getComputedStyle(document.documentElement).overflow !== 'visible');
 
-const isEditor = ({ values }: Attributes): boolean => 'contenteditable' in values && values.contenteditable.toLowerCase() !== 'false';
+const isEditor = ({ contenteditable }: Attributes): boolean => contenteditable !== undefined && contenteditable.toLowerCase() !== 'false';
 
 export function inheritance(el: Element, look: Look, role: string, attrs: Attributes, clips: boolean, outer: number): number {
   let inner = (outer & (Inherited.States | Inherited.InEditor)) | (attrs.states & Inherited.States) | veils(el, look, role, clips, outer);
   if (look.tag === 'dialog' && matches(el, ':modal')) inner &= ~State.Inert;
-  if ('inert' in attrs.values) inner |= State.Inert;
+  if (attrs.inert !== undefined) inner |= State.Inert;
   if (isEditor(attrs)) inner |= Inherited.InEditor;
   if (look.style.cursor === 'pointer') inner |= Inherited.Pointer;
   return inner;
@@ -122,11 +92,11 @@ export function statesOf(el: Element, look: Look, role: string, attrs: Attribute
   const { tag } = look;
   let states = attrs.states | nativeStates(el, tag) | (inner & Inherited.States & ~State.Disabled);
   if (isEditor(attrs) && !(outer & Inherited.InEditor)) states |= State.Editable;
-  if ('popover' in attrs.values && matches(el, ':popover-open')) states |= State.TopLayer;
+  if (attrs.popover !== undefined && matches(el, ':popover-open')) states |= State.TopLayer;
   if (clips && tag !== 'textarea' && tag !== 'select' && scrolls(el, look.style)) states |= State.Scrollable;
   if (CONTROLS.has(role)) return states | (inner & State.Disabled);
   const invites = (inner & ~outer & Inherited.Pointer) || ((attrs.listens || listening.has(el)) && !delegates(el)) ||
-    Number(attrs.values.tabindex ?? -1) >= 0 || attrs.values.draggable === 'true';
+    (attrs.tabindex !== undefined && Number(attrs.tabindex) >= 0) || attrs.draggable === 'true';
   // A label's control has the ref, unless it is hidden and the label stands in for it.
   const standsAside = tag === 'html' || tag === 'body' || tag === 'iframe' || !!(states & State.Editable);
   const control = tag === 'label' ? (el as HTMLLabelElement).control : null;
@@ -144,8 +114,8 @@ function urlOf(el: Element, tag: string, role: string): string {
   return typeof url !== 'string' || url.startsWith('data:') ? '' : url;
 }
 
-function levelOf(tag: string, role: string, { values }: Attributes): number {
-  const declared = parseInt(values['aria-level']);
+function levelOf(tag: string, role: string, { 'aria-level': level }: Attributes): number {
+  const declared = level ? parseInt(level) : 0;
   if (declared > 0) return Math.min(declared, 99);
   return role === 'heading' ? Number(/^h([1-6])$/.exec(tag)?.[1] ?? 2) : 0;
 }
@@ -159,17 +129,18 @@ function iconOf(el: Element): string {
 }
 
 /** The element's report fields, from its role on. */
-export function factsOf(el: Element, tag: string, role: string, attrs: Attributes, states: number): string {
+export function factsOf(el: Element, look: Look, role: string, attrs: Attributes, states: number): string {
+  const tag = role === 'document' ? 'html' : look.tag;
   if (role === 'generic' && attrs === NONE && !(states & State.Clickable)) return `generic\t${tag}\t${states}\t0\t\t\t`;
-  const name = tag === 'html' ? document.title : nameOf(el, tag, role, attrs.values, !!(states & State.Hidden));
+  const name = tag === 'html' ? document.title : nameOf(el, look, role, attrs, !!(states & State.Hidden));
   const icon = !name && (role === 'button' || role === 'link') ? iconOf(el) : '';
-  const value = VALUED.has(tag) || 'aria-valuenow' in attrs.values ? valueOf(el, role) : '';
+  const value = VALUED.has(tag) || attrs['aria-valuenow'] !== undefined ? valueOf(el, role) : '';
   return `${role}\t${tag}\t${states}\t${levelOf(tag, role, attrs)}\t${field(name)}\t${field(value)}\t${field(urlOf(el, tag, role))}${attrs.fields}${icon && `\ticon\t${icon}`}`;
 }
 
 /** The states of the text directly in an element, or undefined if it cannot be seen. */
-export function textStates({ style }: Look): number | undefined {
-  if (style.fontSize === '0px') return undefined;
+export function textStates({ style, display }: Look): number | undefined {
+  if (style.fontSize === '0px' || (display !== 'inline' && style.contentVisibility === 'hidden')) return undefined;
   // Transparent letters can still show a background or a shadow.
   const { color } = style;
   if (color.endsWith(', 0)') && color.startsWith('rgba') && style.backgroundClip !== 'text' && style.textShadow === 'none' &&

@@ -16,7 +16,7 @@ const ICONS = /\p{Co}/gu;
 const unescape = (text: string): string => text.replace(ESCAPES, (_all, hex, plain) => (hex ? String.fromCodePoint(parseInt(hex, 16)) : plain));
 
 /** The text in a value of `content`, and after it the alternative text if there is one. */
-export function textOfContent(content: string): string[] {
+function textOfContent(content: string): string[] {
   const sides = [''];
   for (const [, quoted, slash] of content.matchAll(PIECES)) {
     if (slash) sides.push('');

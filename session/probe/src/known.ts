@@ -6,12 +6,19 @@ export interface Run {
   id: number;
   text: string;
   states: number;
+  /** It is due in the next report. */
+  changed: boolean;
 }
 
 export interface Known {
   /** 0 until it is first sent, then the same for the element's life. */
   id: number;
   el: Element;
+  tag: string;
+  /** It is due in the next report. */
+  changed: boolean;
+  /** The last walk got to it, whether it is shown or not. */
+  reached: boolean;
   parent: Known | undefined;
   /** The child elements that were looked at, shown or not. */
   kids: Known[];
@@ -38,10 +45,14 @@ export const enum Flow { Inline, Boxed, Block }
 export const isRun = (item: Known | Run): item is Run => 'text' in item;
 
 export const known = new WeakMap<Element, Known>();
-/** Every element that the last walk reached, hidden ones included. */
-export const reached = new Set<Known>();
 /** The elements in the tree. */
 export const byId = new Map<number, Known>();
+
+/** Visits a record and all that the last walk reached below it, parents first. */
+export function forEachBelow(k: Known, visit: (k: Known) => void): void {
+  visit(k);
+  for (let i = 0; i < k.kids.length; i++) forEachBelow(k.kids[i], visit);
+}
 
 /** The element with an id, if it is in the tree. */
 export function elementOf(id: number): Element | undefined {

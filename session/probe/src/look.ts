@@ -1,6 +1,6 @@
-// What styles say about an element, kept for a moment within a pass.
+// What styles say about an element.
 import { findDecorated } from './decorated';
-import { hasBox, isPainted, shadowOf, tagOf } from './dom';
+import { firstElementChild, hasBox, isPainted, shadowOf, tagOf, textContent } from './dom';
 import { generated, type Generated } from './generated';
 
 export interface Look {
@@ -12,6 +12,9 @@ export interface Look {
   absent: boolean;
   /** visibility hides the element, though a descendant may undo that. */
   invisible: boolean;
+  shadow: ShadowRoot | null;
+  /** The element's text, if that is all it renders. Taking it whole spares the wrappers of its text nodes. */
+  soleText: string | undefined;
   before: Generated | undefined;
   after: Generated | undefined;
 }
@@ -32,28 +35,34 @@ export function forgetLooks(): void {
 }
 
 /** Does the work that pays only if every element is about to be looked at. */
-export function prepareToLookAtAll(): void {
-  decoratable = findDecorated();
+export function prepareToLookAtAll(failedSheets: string[]): void {
+  decoratable = findDecorated(failedSheets);
 }
 
-export function lookOf(el: Element): Look {
-  let look = looks.get(el);
-  if (look) return look;
-  const tag = tagOf(el);
+export function lookAt(el: Element, tag: string): Look {
   const style = getComputedStyle(el);
   const display = style.display;
   const painted = display !== 'none' && isPainted(el);
   const absent = !painted && display !== 'contents' && !hasBox(el);
+  const shadow = shadowOf(el);
   // A shadow tree has sheets of its own.
-  if (decoratable && shadowOf(el)) decoratable = undefined;
-  const decorated = !absent && !NO_PSEUDO.has(tag) && (!decoratable || decoratable.has(el));
-  look = {
-    tag, style, display, painted, absent,
+  if (shadow) decoratable = undefined;
+  const decorated = !absent && (!decoratable || decoratable.has(el)) && !NO_PSEUDO.has(tag);
+  return {
+    tag, style, display, painted, absent, shadow,
     invisible: !painted && !absent && style.visibility !== 'visible',
+    soleText: absent || shadow || tag === 'slot' || firstElementChild(el) ? undefined : textContent(el)!,
     before: decorated ? generated(el, '::before') : undefined,
     after: decorated ? generated(el, '::after') : undefined,
   };
-  if (looks.size === MOST_KEPT) looks = new Map();
-  looks.set(el, look);
+}
+
+/** lookAt, kept for a moment within a pass. */
+export function lookOf(el: Element): Look {
+  let look = looks.get(el);
+  if (!look) {
+    if (looks.size === MOST_KEPT) looks = new Map();
+    looks.set(el, (look = lookAt(el, tagOf(el))));
+  }
   return look;
 }

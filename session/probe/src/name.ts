@@ -1,6 +1,7 @@
 // Accessible names, as https://w3c.github.io/accname/ computes them.
-import { attribute, closest, flatChildren, isElement, nodeType, rootOf, tagOf, textContent } from './dom';
-import { lookOf } from './look';
+import type { Attributes } from './attributes';
+import { attribute, closest, collapse, flatChildren, isElement, nodeType, rootOf, tagOf, textContent, WORDS } from './dom';
+import { lookOf, type Look } from './look';
 import { NAMED_BY_CONTENT, roleOfElement } from './role';
 import { valueOf } from './value';
 
@@ -14,6 +15,7 @@ interface Walk {
 }
 
 const DEEPEST = 200;
+const ENDS = /^ | $/g;
 const UNSPOKEN = new Set(['script', 'style', 'noscript', 'template', 'desc']);
 const CAPTIONS = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption']]);
 const LABELABLE = new Set(['input', 'select', 'textarea', 'button', 'meter', 'progress', 'output']);
@@ -41,8 +43,7 @@ export function labelsOf(el: Element): Element[] {
   return labels.get(el) ?? [];
 }
 
-const isBlank = (text: string | null | undefined): boolean => !text || !/[^ \t\n\r\f]/.test(text);
-const filled = (text: string | null | undefined): string | undefined => (isBlank(text) ? undefined : text!);
+const filled = (text: string | null | undefined): string | undefined => (text && WORDS.test(text) ? text : undefined);
 
 function isHidden(el: Element): boolean {
   const look = lookOf(el);
@@ -81,18 +82,20 @@ function fromHostLanguage(el: Element, tag: string, walk: Walk): string | undefi
   return el instanceof SVGElement ? filled(textContent(caption)) : fromElements([caption], walk, false);
 }
 
-function fromContent(el: Element, walk: Walk): string {
-  const { tag, before, after, invisible } = lookOf(el);
+function fromContent(el: Element, { tag, before, after, invisible, soleText }: Look, walk: Walk): string {
   if (tag === 'textarea' || tag === 'select' || walk.depth > DEEPEST) return '';
-  let text = before?.spoken ?? '';
+  const heard = walk.hidden || !invisible;
+  const children = soleText === undefined ? flatChildren(el, tag).concat(owned(el)) : owned(el);
+  let text = (before?.spoken ?? '') + (heard ? soleText ?? '' : '');
   walk.depth++;
-  for (const child of [...flatChildren(el, tag), ...owned(el)]) {
+  for (let i = 0; i < children.length; i++) {
+    const child = children[i];
     if (isElement(child)) {
       const { display, tag: childTag } = lookOf(child);
       const part = alternative(child, walk);
       const flows = (display === 'inline' || display === 'contents' || (display === 'none' && !part)) && childTag !== 'br' && childTag !== 'img' && childTag !== 'svg';
       text += flows ? part : ` ${part} `;
-    } else if (nodeType(child) === Node.TEXT_NODE && (walk.hidden || !invisible)) {
+    } else if (nodeType(child) === Node.TEXT_NODE && heard) {
       text += (child as Text).data;
     }
   }
@@ -113,31 +116,33 @@ function byReference(el: Element, walk: Walk): string | undefined {
 function alternative(el: Element, walk: Walk): string {
   if (walk.visited.has(el)) return '';
   walk.visited.add(el);
-  const { tag, absent, invisible } = lookOf(el);
+  const look = lookOf(el);
+  const { tag, absent, invisible } = look;
   if (UNSPOKEN.has(tag)) return '';
   if (!walk.hidden) {
     if (absent || attribute(el, 'aria-hidden') === 'true') return '';
-    if (invisible) return fromContent(el, walk);
+    if (invisible) return fromContent(el, look, walk);
   }
-  if (tag === 'slot') return fromContent(el, walk);
+  if (tag === 'slot') return fromContent(el, look, walk);
   const declared = attribute(el, 'role');
   const own = byReference(el, walk) ?? (declared || LABELABLE.has(tag) ? embeddedValue(el) : undefined) ?? filled(attribute(el, 'aria-label')) ??
     (declared && roleOfElement(el) === 'none' ? undefined : fromHostLanguage(el, tag, walk));
   if (own !== undefined) return own;
-  const content = fromContent(el, walk);
+  const content = fromContent(el, look, walk);
   return filled(content) ?? filled(attribute(el, 'title')) ?? content;
 }
 
 /** Whether the name can change with no change inside the element. */
-export const isNamedFromElsewhere = (tag: string, attrs: Record<string, string>): boolean =>
-  (LABELABLE.has(tag) && (tag !== 'button' || 'id' in attrs)) || 'aria-labelledby' in attrs || CAPTIONS.has(tag);
+export const isNamedFromElsewhere = (tag: string, attrs: Attributes): boolean =>
+  (LABELABLE.has(tag) && (tag !== 'button' || attrs.id !== undefined)) || attrs['aria-labelledby'] !== undefined || CAPTIONS.has(tag);
 
-export function nameOf(el: Element, tag: string, role: string, attrs: Record<string, string>, hidden: boolean): string {
+export function nameOf(el: Element, look: Look, role: string, attrs: Attributes, hidden: boolean): string {
+  const { tag } = look;
   const byContent = NAMED_BY_CONTENT.has(role);
-  const declared = 'aria-label' in attrs || 'aria-labelledby' in attrs || 'title' in attrs || 'alt' in attrs || 'aria-placeholder' in attrs;
+  const declared = (attrs['aria-label'] ?? attrs['aria-labelledby'] ?? attrs.title ?? attrs.alt ?? attrs['aria-placeholder']) !== undefined;
   if (role === 'none' || !(declared || byContent || LABELABLE.has(tag) || CAPTIONS.has(tag) || tag === 'optgroup' || el instanceof SVGElement)) return '';
   const walk: Walk = { visited: new Set<Element>().add(el), referenced: false, hidden, depth: 0 };
-  const name = byReference(el, walk) ?? filled(attrs['aria-label']) ?? fromHostLanguage(el, tag, walk) ??
-    (byContent ? filled(fromContent(el, walk)) : undefined) ?? filled(attrs.title) ?? filled(attrs.placeholder ?? attrs['aria-placeholder']) ?? '';
-  return name.replace(/[ \t\n\r\f\v]+/g, ' ').replace(/^ | $/g, '');
+  const name = (attrs['aria-labelledby'] === undefined ? undefined : byReference(el, walk)) ?? filled(attrs['aria-label']) ?? fromHostLanguage(el, tag, walk) ??
+    (byContent ? filled(fromContent(el, look, walk)) : undefined) ?? filled(attrs.title) ?? filled(attrs.placeholder ?? attrs['aria-placeholder']) ?? '';
+  return collapse(name).replace(ENDS, '');
 }

@@ -4,7 +4,7 @@ import { choose, conceal, contentOf, focus, inspect, secretIn, setValue } from '
 import { arm, disarm, installGuard } from './guard';
 import { head } from './head';
 import { elementOf, known } from './known';
-import { countElements, fileInput, query } from './query';
+import { countNodes, fileInput, query } from './query';
 import { read } from './read';
 import { begin, end, frames, hearWork, settle, ticks } from './settle';
 import { boxes, inView, reveal, scroll, size } from './viewport';
@@ -12,7 +12,7 @@ import { adoptRoot, hearShim } from './watch';
 
 const api = {
   document,
-  read, head, query, fileInput, countElements, adoptRoot, elementOf, inView, boxes, size, scroll, reveal,
+  read, head, query, fileInput, countNodes, adoptRoot, elementOf, inView, boxes, size, scroll, reveal,
   aim, coverAt, idAt, arm, disarm, begin, end, settle, frames, ticks,
   inspect, conceal, focus, contentOf, secretIn, setValue, choose,
   self: (): Document => document,

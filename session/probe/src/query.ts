@@ -21,18 +21,20 @@ export function fileInput(selector: string): Element | undefined {
 }
 
 /**
- * How many nodes the probe can reach of those that the browser's search for "<" finds: every
- * element, and text that holds one. Any more are in closed roots that the parser made.
+ * How many nodes the probe can reach, to set against the browser's count. Any more are in closed
+ * roots that the parser made or, unless the count is thorough, in open roots that no read has met.
  */
-export const countElements = (): object => ({ elements: countIn(document), parsed: document.readyState !== 'loading' });
+export function countNodes(thorough: boolean): object {
+  const top = document.documentElement;
+  const roots = thorough ? rootsIn(document) : [...shadowRoots].filter((root) => root.isConnected);
+  const nodes = roots.flatMap((root) => [...root.childNodes]).reduce((count, node) => count + sizeOf(node), top ? sizeOf(top) : 0);
+  return { nodes, parsed: document.readyState !== 'loading' };
+}
 
-function countIn(root: Document | ShadowRoot): number {
-  let count = 0;
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT | NodeFilter.SHOW_COMMENT);
-  for (let node; (node = walker.nextNode()); ) {
-    const shadow = isElement(node) && shadowOf(node);
-    if (shadow === false) count += Number((node as CharacterData).data.includes('<'));
-    else count += 1 + (shadow ? countIn(shadow) : 0);
-  }
-  return count;
+/** XPath counts without making a wrapper for each node. */
+const sizeOf = (node: Node): number =>
+  isElement(node) ? document.evaluate('count(descendant-or-self::node())', node, null, XPathResult.NUMBER_TYPE).numberValue : 1;
+
+function rootsIn(root: Document | ShadowRoot): ShadowRoot[] {
+  return [...root.querySelectorAll('*')].flatMap((el) => shadowOf(el) ?? []).flatMap((inner) => [inner, ...rootsIn(inner)]);
 }

@@ -4,13 +4,13 @@
 // all. So a read after an action also sweeps every element's visibility, and an
 // exact read goes over the whole page unless nothing can have changed.
 import { focusedElement, isPainted, parentOf, tagOf } from './dom';
-import { byId, isRun, known, reached, type Known } from './known';
+import { byId, forEachBelow, isRun, known, type Known } from './known';
 import { prepareToLookAtAll } from './look';
 import { nameSources } from './name';
 import { idsUsed, takeReport } from './report';
 import { NAMED_BY_CONTENT } from './role';
 import { fieldMark } from './value';
-import { beginPass, endPass, fading, fields, namedElsewhere, recordOf, release, sourcesRead, visit, wasRead } from './walk';
+import { beginPass, countReached, endPass, fading, fields, namedElsewhere, recordOf, release, sourcesRead, visit, wasRead } from './walk';
 import { canListen, catchUp, dirt, markDirty, watch } from './watch';
 
 export interface ReadRequest {
@@ -20,6 +20,8 @@ export interface ReadRequest {
   hidden: boolean;
   /** The element that has just been acted on, whose surroundings are read in any case. */
   near: number;
+  /** The addresses of the style sheets that did not load. */
+  failedSheets: string[] | null;
 }
 
 /** Up to this many elements, reading them all costs about as much as a round trip. */
@@ -47,13 +49,13 @@ function markSilentChanges(): void {
 function sweep(near: Known | undefined): void {
   const flipped = (k: Known): boolean => isPainted(k.el) !== k.painted;
   const covered = new Set<Known>();
-  for (let k of reached) {
+  if (root) forEachBelow(root, (k) => {
     // A painted child vouches for a parent that has no text of its own.
-    if ((k.painted && !k.runs.length && k.kids.some((kid) => kid.painted)) || !flipped(k)) continue;
+    if ((k.painted && !k.runs.length && k.kids.some((kid) => kid.painted)) || !flipped(k)) return;
     for (; k.parent && !covered.has(k) && flipped(k.parent); k = k.parent) covered.add(k);
     if (!covered.has(k)) markDirty(k.el, true);
     covered.add(k);
-  }
+  });
   const sizeUpTo = (k: Known, most: number): number => k.kids.reduce((size, kid) => (size > most ? size : size + sizeUpTo(kid, most - size)), 1);
   while (near?.parent && sizeUpTo(near.parent, FEW) <= FEW) near = near.parent;
   if (near && sizeUpTo(near, FEW) <= FEW) markDirty(near.el, true);
@@ -83,7 +85,7 @@ function readDirty(): void {
     for (let above: Element | null = el; above; above = parentOf(above)) {
       renamed ||= nameSources.has(above) || tagOf(above) === 'label';
       const record = known.get(above);
-      if (!k && record && reached.has(record)) due.set((k = record), (deep && above === el) || !!due.get(record));
+      if (!k && record?.reached) due.set((k = record), (deep && above === el) || !!due.get(record));
     }
   }
   // Parents come first, so that nothing is read under a parent that it has left.
@@ -93,23 +95,23 @@ function readDirty(): void {
 }
 
 function forgetSent(): void {
-  for (const k of reached) {
+  if (root) forEachBelow(root, (k) => {
     for (const item of k.content) if (isRun(item)) item.text = '';
     k.facts = '';
     k.content = [];
-  }
+  });
   byId.clear();
 }
 
 /** Returns a header line, then the records of what has changed since the last read. */
-export function read({ applied, effort, hidden, near }: ReadRequest): string {
+export function read({ applied, effort, hidden, near, failedSheets }: ReadRequest): string {
   const resend = effort === 'fresh' || applied !== reports;
   if (resend) forgetSent();
   catchUp();
   markSilentChanges();
   const top = document.documentElement as Element | null;
   dirt.everything ||= resend || deaf || hidden !== lastHidden || top !== root?.el || effort === 'whole' ||
-    (effort === 'exact' && dirt.sinceFullRead) || (effort === 'swept' && reached.size <= FEW);
+    (effort === 'exact' && dirt.sinceFullRead) || (effort === 'swept' && countReached() <= FEW);
   if (effort === 'swept' && !dirt.everything) sweep(byId.get(near));
   const whole = dirt.everything;
   lastHidden = hidden;
@@ -120,7 +122,8 @@ export function read({ applied, effort, hidden, near }: ReadRequest): string {
   } else {
     if (root && root.el !== top) release(root);
     root = top ? recordOf(top) : undefined;
-    prepareToLookAtAll();
+    // A deaf probe has not heard which sheets script has changed.
+    if (!deaf) prepareToLookAtAll(failedSheets ?? []);
     if (root) visit(root, true);
     dirt.sinceFullRead = false;
   }

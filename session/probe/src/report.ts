@@ -17,13 +17,16 @@ export function field(text: string): string {
 }
 
 let lastId = 0;
-let changed = new Set<Known | Run>();
+let changed: (Known | Run)[] = [];
 let left: (Known | Run)[] = [];
 
-export const reportChanged = (item: Known | Run): void => void changed.add(item);
+export function reportChanged(item: Known | Run): void {
+  if (!item.changed) changed.push(item);
+  item.changed = true;
+}
 
 export function reportLeft(item: Known | Run): void {
-  changed.delete(item);
+  item.changed = false;
   if (!item.id) return;
   left.push(item);
   byId.delete(item.id);
@@ -31,25 +34,31 @@ export function reportLeft(item: Known | Run): void {
 
 export const idsUsed = (): number => lastId;
 
+function idsOf(items: (Known | Run)[]): string {
+  let ids = '';
+  for (let i = 0; i < items.length; i++) ids += i ? `,${items[i].id}` : items[i].id;
+  return ids;
+}
+
 /** Returns the records and starts a new report. */
 export function takeReport(): string {
   // Controls are numbered first: theirs are the refs that get printed, and short ones cost fewer tokens.
-  const fresh = [...changed].filter((item) => !item.id);
-  for (const item of fresh) if (!isRun(item) && CONTROLS.has(item.role)) item.id = ++lastId;
-  for (const item of fresh) item.id ||= ++lastId;
+  changed.forEach((item) => item.changed && !isRun(item) && CONTROLS.has(item.role) && (item.id ||= ++lastId));
+  changed.forEach((item) => item.changed && (item.id ||= ++lastId));
 
-  let report = '';
-  const gone = left.filter((item) => !changed.has(item));
-  if (gone.length) report += `x\t${gone.map((item) => item.id)}\n`;
-  for (const item of changed) {
+  const gone = left.filter((item) => !item.changed);
+  let report = gone.length ? `x\t${idsOf(gone)}\n` : '';
+  changed.forEach((item) => {
+    if (!item.changed) return;
+    item.changed = false;
     if (isRun(item)) {
       report += `t\t${item.id}\t${item.states}\t${field(item.text)}\n`;
     } else {
       byId.set(item.id, item);
-      report += `e\t${item.id}\t${item.content.map((child) => child.id)}\t${item.facts}\n`;
+      report += `e\t${item.id}\t${idsOf(item.content)}\t${item.facts}\n`;
     }
-  }
-  changed = new Set();
+  });
+  changed = [];
   left = [];
   return report;
 }

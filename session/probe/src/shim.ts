@@ -1,7 +1,7 @@
 // Runs in the page's own world, before the page's scripts.
-import { LISTENS, RESTYLED, SHADOW } from './channel';
+import { LISTENS, RESTYLED, SCRIPTED, SHADOW } from './channel';
 import { followCauses } from './shim/causes';
-import { after, afterSet, tell, tellAbout } from './shim/hooks';
+import { after, afterGet, afterSet, apply, tell, tellAbout } from './shim/hooks';
 import { reactsInFrames } from './shim/work';
 
 const PRESSES: Record<string, boolean> = { click: true, dblclick: true, mousedown: true, mouseup: true, pointerdown: true, pointerup: true };
@@ -18,7 +18,15 @@ for (const type in PRESSES) {
 after(Element.prototype, 'attachShadow', (_host, _args, root) => tellAbout(SHADOW, root));
 
 const restyled = (): void => tell(RESTYLED);
-for (const method of ['insertRule', 'deleteRule', 'replaceSync']) after(CSSStyleSheet.prototype, method, restyled);
+const ownerOf = Object.getOwnPropertyDescriptor(StyleSheet.prototype, 'ownerNode')!.get!;
+let lastScripted: CSSStyleSheet | undefined;
+function scripted(sheet: CSSStyleSheet): void {
+  if (sheet !== lastScripted) tellAbout(SCRIPTED, apply(ownerOf, (lastScripted = sheet), []));
+}
+for (const name of ['cssRules', 'rules']) afterGet(CSSStyleSheet.prototype, name, scripted);
+for (const method of ['insertRule', 'addRule', 'deleteRule', 'removeRule', 'replaceSync']) {
+  after(CSSStyleSheet.prototype, method, (sheet) => (scripted(sheet), restyled()));
+}
 for (const kind of [Document, ShadowRoot]) afterSet(kind.prototype, 'adoptedStyleSheets', restyled);
 afterSet(StyleSheet.prototype, 'disabled', restyled);
 

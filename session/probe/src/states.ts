@@ -36,16 +36,17 @@ function fieldStates(el: HTMLInputElement | HTMLTextAreaElement | HTMLSelectElem
   return states;
 }
 
+const disabled = (el: Element): number => (matches(el, ':disabled') ? State.Disabled : 0);
+
 /** The states that HTML itself gives the element. */
 export function nativeStates(el: Element, tag: string): number {
-  const disabled = (): number => (matches(el, ':disabled') ? State.Disabled : 0);
   switch (tag) {
     case 'input': case 'textarea': case 'select':
-      return el instanceof HTMLElement ? disabled() | fieldStates(el as HTMLInputElement) : 0;
+      return el instanceof HTMLElement ? disabled(el) | fieldStates(el as HTMLInputElement) : 0;
     case 'button':
-      return disabled();
+      return disabled(el);
     case 'option':
-      return disabled() | ((el as HTMLOptionElement).selected ? State.Selected : 0);
+      return disabled(el) | ((el as HTMLOptionElement).selected ? State.Selected : 0);
     case 'summary': {
       const details = parentOf(el);
       return details instanceof HTMLDetailsElement ? (details.open ? State.Expanded : State.Collapsed) : 0;

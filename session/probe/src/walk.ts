@@ -1,12 +1,13 @@
 // Reads elements into Known records, and reports those that differ from before.
-import { collapse, flatChildren, focusedElement, holds, isElement, matches, nodeType, rootOf, shadowOf, tagOf } from './dom';
-import { attributesOf, clipsContent, factsOf, inheritance, Inherited, interactiveDrawings, isVeiled, mayFadeIn, statesOf, textStates } from './facts';
+import { attributesOf, NONE } from './attributes';
+import { collapse, flatChildren, focusedElement, holds, isElement, matches, nodeType, rootOf, tagOf, WORDS } from './dom';
+import { clipsContent, factsOf, inheritance, Inherited, interactiveDrawings, isVeiled, mayFadeIn, statesOf, textStates } from './facts';
 import type { Generated } from './generated';
-import { Flow, isRun, known, reached, type Known, type Run } from './known';
-import { forgetLooks, lookOf, type Look } from './look';
+import { Flow, isRun, known, type Known, type Run } from './known';
+import { forgetLooks, lookAt, lookOf, type Look } from './look';
 import { forgetLabels, isNamedFromElsewhere, nameSources } from './name';
 import { reportChanged, reportLeft } from './report';
-import { FOCUSABLE, roleOf } from './role';
+import { FOCUSABLE, NAMED_BY_CONTENT, roleOf } from './role';
 import { State } from './states';
 import { fieldMark } from './value';
 import { observe } from './watch';
@@ -15,6 +16,9 @@ const DEEPEST = 1000;
 const MOST_ELEMENTS = 200_000;
 const NEVER_SHOWN = new Set(['head', 'script', 'style', 'link', 'meta', 'template', 'noscript', 'title', 'datalist', 'source', 'track', 'defs', 'desc']);
 const LEAVES = new Set(['img', 'input', 'textarea', 'br', 'iframe', 'frame', 'embed', 'video', 'audio', 'progress', 'meter', 'option']);
+const { ELEMENT_NODE, TEXT_NODE, CDATA_SECTION_NODE } = Node;
+/** Shared, so it is never added to. */
+const NOTHING: never[] = [];
 const MEANINGFUL = /[\p{L}\p{N}\p{Sc}*%✓✔✗✘★☆]/u;
 
 /** Fields, with their marks as last read. */
@@ -29,12 +33,19 @@ let focused: Element | null = null;
 let withHidden = false;
 let dropped: Known[] = [];
 let sourceChanged = false;
+let reached = 0;
+/** How many of the elements now being read will take their names from what is below them. */
+let naming = 0;
+
+/** How many elements the last walk reached, hidden ones included. */
+export const countReached = (): number => reached;
 
 export function beginPass(hidden: boolean): void {
   pass++;
   focused = focusedElement();
   withHidden = hidden;
   sourceChanged = false;
+  naming = 0;
 }
 
 export function endPass(): void {
@@ -52,7 +63,10 @@ export const wasRead = (k: Known, deep: boolean): boolean => (deep ? k.readDeepI
 export function recordOf(el: Element): Known {
   let k = known.get(el);
   if (!k) {
-    k = { id: 0, el, parent: undefined, kids: [], content: [], runs: [], facts: '', role: '', states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, readIn: 0, readDeepIn: 0 };
+    k = {
+      id: 0, el, tag: tagOf(el), changed: false, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
+      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, readIn: 0, readDeepIn: 0,
+    };
     known.set(el, k);
   }
   return k;
@@ -60,7 +74,9 @@ export function recordOf(el: Element): Known {
 
 /** Forgets a subtree that the walk no longer reaches. Its elements keep their ids. */
 export function release(k: Known): void {
-  for (const set of [reached, fields, namedElsewhere, fading]) set.delete(k);
+  if (k.reached) reached--;
+  k.reached = false;
+  for (const set of [fields, namedElsewhere, fading]) set.delete(k);
   leave(k);
   for (const kid of k.kids) {
     if (kid.parent !== k) continue;
@@ -99,16 +115,14 @@ function areasOf(image: HTMLImageElement): Element[] {
   return map && first === image ? [...map.areas] : [];
 }
 
-const WORDS = /[^ \t\n\r\f]/;
-const isWords = (node: Node): boolean => node instanceof Text && WORDS.test(node.data);
+const skipsText = (el: Element, tag: string): boolean =>
+  tag === 'details' ? !(el as HTMLDetailsElement).open : tag === 'select' || tag === 'optgroup' || tag === 'canvas';
 
-function childrenOf(el: Element, { tag, style, display }: Look): Node[] {
+function childrenOf(el: Element, { tag, soleText }: Look): (Node | string)[] {
   if (tag === 'img') return (el as HTMLImageElement).useMap ? areasOf(el as HTMLImageElement) : [];
   if (LEAVES.has(tag) || tag === 'map' || (tag === 'svg' && !interactiveDrawings.has(el) && !holds(el, 'text,a,foreignObject,[role],[tabindex],[onclick]'))) return [];
-  const children = flatChildren(el, tag);
-  const skipsText = tag === 'details' ? !(el as HTMLDetailsElement).open : tag === 'select' || tag === 'optgroup' || tag === 'canvas' ||
-    (display !== 'inline' && children.some(isWords) && style.contentVisibility === 'hidden');
-  return skipsText ? children.filter(isElement) : children;
+  if (skipsText(el, tag)) return flatChildren(el, tag).filter(isElement);
+  return soleText === undefined ? flatChildren(el, tag) : [soleText];
 }
 
 /** Builds an element's content: merges text, and keeps white space only where it parts inline content. */
@@ -139,7 +153,7 @@ class Content {
 
   finish(): void {
     this.flush(this.owner.flow === Flow.Inline ? Flow.Inline : Flow.Block);
-    for (const run of this.owner.runs.splice(this.used)) dropRun(run);
+    if (this.owner.runs.length > this.used) this.owner.runs.splice(this.used).forEach(dropRun);
   }
 
   private flush(next: Flow): void {
@@ -147,8 +161,10 @@ class Content {
     let text = this.text;
     this.text = '';
     const between = last !== Flow.Block && next !== Flow.Block;
+    const words = text !== '' && WORDS.test(text);
+    if (!words && !between) return;
     let states: number | undefined = 0;
-    if (WORDS.test(text) || (between && text && text !== ' ')) {
+    if (words || (text && text !== ' ')) {
       states = this.textStates ??= textStates(this.look);
       if (!this.shown || states === undefined) text = '';
     }
@@ -159,7 +175,7 @@ class Content {
       if (next === Flow.Block && text.endsWith(' ')) text = text.slice(0, -1);
     }
     if (!text || (!this.shown && !this.items.length)) return;
-    const run = (owner.runs[this.used++] ??= { id: 0, text: '', states: 0 });
+    const run = (owner.runs[this.used++] ??= { id: 0, text: '', states: 0, changed: false });
     if (run.text !== text || run.states !== states) {
       run.text = text;
       run.states = states;
@@ -174,13 +190,20 @@ function readChildren(k: Known, look: Look, shown: boolean, deep: boolean, enter
   const kids: Known[] = [];
   if (shown) content.addGenerated(look.before);
   let cut = 0;
-  for (const child of enters ? childrenOf(k.el, look) : []) {
+  const children = enters ? childrenOf(k.el, look) : NOTHING;
+  for (let i = 0; i < children.length; i++) {
+    const child = children[i];
+    if (typeof child === 'string') {
+      content.addText(child);
+      continue;
+    }
     const type = nodeType(child);
-    if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) content.addText((child as Text).data);
-    if (type !== Node.ELEMENT_NODE || NEVER_SHOWN.has(tagOf(child as Element))) continue;
+    if (type === TEXT_NODE || type === CDATA_SECTION_NODE) content.addText((child as Text).data);
+    if (type !== ELEMENT_NODE) continue;
     const kid = recordOf(child as Element);
-    const adopted = kid.parent !== k || !reached.has(kid);
-    if (adopted && (k.depth >= DEEPEST || reached.size >= MOST_ELEMENTS)) {
+    if (NEVER_SHOWN.has(kid.tag)) continue;
+    const adopted = kid.parent !== k || !kid.reached;
+    if (adopted && (k.depth >= DEEPEST || reached >= MOST_ELEMENTS)) {
       cut++;
       continue;
     }
@@ -193,7 +216,7 @@ function readChildren(k: Known, look: Look, shown: boolean, deep: boolean, enter
   if (shown) content.addGenerated(look.after);
   content.finish();
 
-  if (!sameItems(kids, k.kids)) {
+  if (k.kids.length && !sameItems(kids, k.kids)) {
     const kept = new Set(kids);
     for (const kid of k.kids) {
       if (kid.parent !== k || kept.has(kid)) continue;
@@ -205,7 +228,11 @@ function readChildren(k: Known, look: Look, shown: boolean, deep: boolean, enter
   return content.items;
 }
 
-const sameItems = (a: unknown[], b: unknown[]): boolean => a.length === b.length && a.every((item, i) => item === b[i]);
+function sameItems(a: unknown[], b: unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
 
 const REVEALABLE = `:is(${FOCUSABLE},[role^=menuitem],[role=option]):not([type=hidden])`;
 const holdsControl = (el: Element): boolean => matches(el, REVEALABLE) || holds(el, REVEALABLE);
@@ -216,12 +243,12 @@ const borrowsBox = (k: Known, { tag, display }: Look): boolean =>
 
 /** Reads an element, and everything below it if `deep`. Otherwise only new children are read. */
 export function visit(k: Known, deep: boolean): void {
-  const { el, parent } = k;
+  const { el, tag, parent } = k;
   const outer = parent?.inner ?? 0;
-  const look = lookOf(el);
-  const { tag } = look;
+  const look = naming ? lookOf(el) : lookAt(el, tag);
   const absent = look.absent && !!parent && !borrowsBox(k, look);
-  reached.add(k);
+  if (!k.reached) reached++;
+  k.reached = true;
   k.readIn = pass;
   k.depth = parent ? parent.depth + 1 : 0;
   sourceChanged ||= k.painted !== look.painted && nameSources.has(el);
@@ -233,7 +260,7 @@ export function visit(k: Known, deep: boolean): void {
   }
 
   const attrs = attributesOf(el);
-  const role = (k.role = parent ? roleOf(el, tag, attrs.values.role) : 'document');
+  const role = (k.role = parent ? roleOf(el, tag, attrs.role) : 'document');
   k.flow = flowOf(look);
   k.clips = clipsContent(look);
   let inner = inheritance(el, look, role, attrs, k.clips, outer);
@@ -248,20 +275,24 @@ export function visit(k: Known, deep: boolean): void {
   k.inner = inner;
   if (deep) k.readDeepIn = pass;
 
-  const shadow = shadowOf(el);
-  if (shadow) observe(shadow);
+  if (look.shadow) observe(look.shadow);
   if (!look.painted && look.style.opacity === '0' && mayFadeIn(look.style)) fading.add(k);
   const mark = tag === 'input' || tag === 'textarea' || tag === 'select' ? fieldMark(el) : undefined;
   if (mark !== undefined) fields.set(k, mark);
 
+  const names = NAMED_BY_CONTENT.has(role) ? 1 : 0;
+  naming += names;
   const content = readChildren(k, look, shown, deep, role !== 'iframe' && (shown || (tag !== 'select' && tag !== 'img')));
+  naming -= names;
   if (!shown && !content.length) return leave(k);
   const block = k.flow === Flow.Block ? State.Block : 0;
-  let facts = `generic\t${tag}\t${block}\t0\t\t\t`;
+  let facts: string;
   if (shown) {
     k.states = statesOf(el, look, role, attrs, k.clips, outer, inner) | block | (el === focused ? State.Focused : 0);
-    facts = factsOf(el, parent ? tag : 'html', role, attrs, k.states);
-    if (isNamedFromElsewhere(tag, attrs.values) || tag === 'label') namedElsewhere.add(k);
+    facts = factsOf(el, look, role, attrs, k.states);
+    if (isNamedFromElsewhere(tag, attrs) || tag === 'label') namedElsewhere.add(k);
+  } else {
+    facts = factsOf(el, look, 'generic', NONE, block);
   }
   if (facts !== k.facts || !sameItems(content, k.content)) {
     k.facts = facts;

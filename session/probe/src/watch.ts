@@ -1,5 +1,6 @@
 // Notes what has changed since the last read, and tells Go that something has.
-import { LISTENS, RESTYLED, SHADOW } from './channel';
+import { LISTENS, RESTYLED, SCRIPTED, SHADOW } from './channel';
+import { scriptedSheets } from './decorated';
 import { isElement, parentOf, rememberRoot, shadowOf, tagOf } from './dom';
 import { interactiveDrawings, listening } from './facts';
 import { rememberPassword } from './value';
@@ -104,6 +105,7 @@ export function hearShim(): void {
     performance.addEventListener(type, (event) => listener((event as FocusEvent).relatedTarget));
   about(SHADOW, (root) => root instanceof ShadowRoot && adoptRoot(root));
   about(RESTYLED, () => markDirty(null, true));
+  about(SCRIPTED, (owner) => owner instanceof Node && scriptedSheets.add(owner));
   about(LISTENS, (el) => {
     if (!(el instanceof Element) || listening.has(el)) return;
     listening.add(el);

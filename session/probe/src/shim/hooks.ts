@@ -23,12 +23,15 @@ export function after(owner: object, name: string, hook: (self: any, args: any[]
   });
 }
 
-export function afterSet(owner: object, name: string, hook: (self: any, value: unknown) => void): void {
+const afterAccess = (access: 'get' | 'set') => (owner: object, name: string, hook: (self: any, value: unknown) => void): void => {
   const property = Object.getOwnPropertyDescriptor(owner, name);
   if (!property) return;
-  after(property, 'set', (self, args) => hook(self, args[0]));
+  after(property, access, (self, args) => hook(self, args[0]));
   Object.defineProperty(owner, name, property);
-}
+};
+
+export const afterGet = afterAccess('get');
+export const afterSet = afterAccess('set');
 
 /** Listens ahead of the page's own listeners. */
 export function listen(target: EventTarget, type: string, listener: (event: any) => void, once = false): void {
