@@ -85,7 +85,11 @@ func (b *Browser) launch(path string, cfg Config, output *tail) error {
 	cmd.WaitDelay = outputGrace
 	// A group of its own, so that one signal reaches wrappers and children.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
+	start := startAsBatch
+	if cfg.Headed {
+		start = (*exec.Cmd).Start
+	}
+	if err := start(cmd); err != nil {
 		_, _ = ourIn.Close(), ourOut.Close()
 		return err
 	}

@@ -85,7 +85,9 @@ func flags(cfg Config, folder string) []string {
 	if !cfg.Headed {
 		// A headless browser has no mouse, and would tell pages that nothing can hover.
 		args = append(args, "--headless", "--hide-scrollbars", "--font-render-hinting=none", "--disable-gpu",
-			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+			// Nobody scrolls smoothly, so painting 4,000 pixels past the screen is wasted.
+			"--enable-features=ExpandCompositedCullRect:pixels/0")
 	}
 	if cfg.NoSandbox {
 		args = append(args, "--no-sandbox")
