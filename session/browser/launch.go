@@ -62,6 +62,13 @@ var disabledFeatures = []string{
 	"SpareRendererForSitePerProcess",
 }
 
+var headlessFeatures = []string{
+	// Nobody scrolls smoothly, so painting 4,000 pixels past the screen is wasted.
+	"ExpandCompositedCullRect:pixels/0",
+	// A rule's declarations are parsed once it matches, as they are in a linked sheet.
+	"LazyParseInlineStyleSheets",
+}
+
 func flags(cfg Config, folder string) []string {
 	args := []string{
 		"--remote-debugging-pipe", "--user-data-dir=" + filepath.Join(folder, "profile"),
@@ -86,8 +93,7 @@ func flags(cfg Config, folder string) []string {
 		// A headless browser has no mouse, and would tell pages that nothing can hover.
 		args = append(args, "--headless", "--hide-scrollbars", "--font-render-hinting=none", "--disable-gpu",
 			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
-			// Nobody scrolls smoothly, so painting 4,000 pixels past the screen is wasted.
-			"--enable-features=ExpandCompositedCullRect:pixels/0")
+			"--enable-features="+strings.Join(headlessFeatures, ","))
 	}
 	if cfg.NoSandbox {
 		args = append(args, "--no-sandbox")

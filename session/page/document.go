@@ -100,12 +100,12 @@ func (p *Page) answer(ctx context.Context, d *document, call *browser.Call) (gjs
 	if err != nil {
 		return reply, err
 	}
-	// The result comes first, and is a huge string if it is a report.
-	result := reply.Get("result")
-	if result.Get("type").Str == "object" && result.Get("subtype").Str == "error" {
-		return reply, fmt.Errorf("the probe failed: %s", clip(result.Get("description").Str, 300))
+	// A report is huge, and each look-up scans it.
+	value := reply.Get("result.value")
+	if value.Type != gjson.String && reply.Get("result.subtype").Str == "error" {
+		return reply, fmt.Errorf("the probe failed: %s", clip(reply.Get("result.description").Str, 300))
 	}
-	return result.Get("value"), nil
+	return value, nil
 }
 
 // await waits for a call, unless a dialog, a crash or the navigation of d, which

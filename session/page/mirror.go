@@ -121,15 +121,16 @@ func (m *mirror) idOf(ref snapshot.Ref) int {
 
 // fields reads a record's fields in turn.
 type fields struct {
-	rest string
-	bad  bool
+	rest    string
+	escaped bool // Some field holds a tab or a line break.
+	bad     bool
 }
 
 var unescaper = strings.NewReplacer("\r", "\n", "\f", "\t")
 
 func (f *fields) text() (field string) {
 	field, f.rest, _ = strings.Cut(f.rest, "\t")
-	if strings.ContainsAny(field, "\r\f") {
+	if f.escaped {
 		return unescaper.Replace(field)
 	}
 	return field
@@ -156,7 +157,7 @@ func (f *fields) numbers() []int {
 }
 
 func (m *mirror) applyRecord(record string) (id int, err error) {
-	f := fields{rest: record}
+	f := fields{rest: record, escaped: strings.Contains(record, "\r") || strings.Contains(record, "\f")}
 	kind := f.text()
 	if kind == "x" {
 		for _, gone := range f.numbers() {

@@ -35,6 +35,8 @@ export interface Known {
   depth: number;
   painted: boolean;
   clips: boolean;
+  /** Its place does not follow from its parent's. */
+  outOfFlow: boolean;
   /** The pass that last read the element, and the last that read all below it. */
   readIn: number;
   readDeepIn: number;

@@ -1,6 +1,6 @@
 // What styles say about an element.
 import { findDecorated } from './decorated';
-import { firstElementChild, hasBox, isPainted, shadowOf, tagOf, textContent } from './dom';
+import { firstElementChild, hasBox, isPainted, parentOf, rootOf, shadowOf, tagOf, textContent } from './dom';
 import { generated, type Generated } from './generated';
 
 export interface Look {
@@ -26,8 +26,15 @@ const MOST_KEPT = 500;
 
 let looks = new Map<Element, Look>();
 
-/** The only elements that can have generated text, if that is known. */
+/** The only elements that the document's sheets can give generated text, if that is known. */
 let decoratable: Set<Element> | undefined;
+let shadowsMet = false;
+
+/** A shadow tree's sheets reach its host and the host's children too. */
+function isStyledByShadow(el: Element): boolean {
+  const parent = parentOf(el);
+  return !!shadowOf(el) || rootOf(el) !== document || (!!parent && !!shadowOf(parent));
+}
 
 export function forgetLooks(): void {
   looks = new Map();
@@ -45,9 +52,8 @@ export function lookAt(el: Element, tag: string): Look {
   const painted = display !== 'none' && isPainted(el);
   const absent = !painted && display !== 'contents' && !hasBox(el);
   const shadow = shadowOf(el);
-  // A shadow tree has sheets of its own.
-  if (shadow) decoratable = undefined;
-  const decorated = !absent && (!decoratable || decoratable.has(el)) && !NO_PSEUDO.has(tag);
+  shadowsMet ||= !!shadow;
+  const decorated = !absent && (!decoratable || decoratable.has(el) || (shadowsMet && isStyledByShadow(el))) && !NO_PSEUDO.has(tag);
   return {
     tag, style, display, painted, absent, shadow,
     invisible: !painted && !absent && style.visibility !== 'visible',

@@ -6,24 +6,28 @@ import { State } from './states';
 
 type Edges = Pick<DOMRect, 'left' | 'top' | 'right' | 'bottom'>;
 
+const NOWHERE: Edges = { left: Infinity, top: Infinity, right: Infinity, bottom: Infinity };
+
 /** The ids of the elements that touch the screen. */
 export function inView(): number[] {
   const ids: number[] = [];
   const screen: Edges = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
   const touches = (box: Edges, clip: Edges): boolean => box.left < clip.right && box.right > clip.left && box.top < clip.bottom && box.bottom > clip.top;
-  const walk = (k: Known, clip: Edges): boolean => {
-    const box = boxOf(k.el);
+  // Below a box that starts a whole screen past the fold, only what is out of its flow is measured.
+  const walk = (k: Known, clip: Edges, farDown: boolean): boolean => {
+    const box = farDown && !k.outOfFlow ? NOWHERE : boxOf(k.el);
+    farDown = box.top > 2 * screen.bottom;
     let seen = touches(box, clip);
     if (!seen && clip !== screen && touches(box, screen) && getComputedStyle(k.el).position === 'fixed') [seen, clip] = [true, screen];
     const inner = !k.clips ? clip : {
       left: Math.max(clip.left, box.left), top: Math.max(clip.top, box.top), right: Math.min(clip.right, box.right), bottom: Math.min(clip.bottom, box.bottom),
     };
-    for (const kid of k.kids) if (kid.facts && walk(kid, inner)) seen = true;
+    for (let i = 0; i < k.kids.length; i++) if (k.kids[i].facts && walk(k.kids[i], inner, farDown)) seen = true;
     if (seen) ids.push(k.id);
     return seen;
   };
   const root = known.get(document.documentElement);
-  if (root) walk(root, screen);
+  if (root) walk(root, screen, false);
   return ids;
 }
 

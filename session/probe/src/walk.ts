@@ -65,7 +65,7 @@ export function recordOf(el: Element): Known {
   if (!k) {
     k = {
       id: 0, el, tag: tagOf(el), changed: false, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
-      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, readIn: 0, readDeepIn: 0,
+      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, outOfFlow: false, readIn: 0, readDeepIn: 0,
     };
     known.set(el, k);
   }
@@ -98,6 +98,8 @@ function dropRun(run: Run): void {
   reportLeft(run);
   run.text = '';
 }
+
+const isOutOfFlow = (position: string): boolean => position === 'absolute' || position === 'fixed';
 
 function flowOf({ tag, display, style }: Look): Flow {
   if (tag === 'br') return Flow.Block;
@@ -263,6 +265,7 @@ export function visit(k: Known, deep: boolean): void {
   const role = (k.role = parent ? roleOf(el, tag, attrs.role) : 'document');
   k.flow = flowOf(look);
   k.clips = clipsContent(look);
+  k.outOfFlow = k.flow === Flow.Block && isOutOfFlow(look.style.position);
   let inner = inheritance(el, look, role, attrs, k.clips, outer);
   let shown = !parent || !(absent || look.invisible || isVeiled(inner));
   if (withHidden && !shown && (outer & State.Hidden || holdsControl(el))) {
