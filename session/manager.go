@@ -116,6 +116,7 @@ func NewManager(cfg Config) (*Manager, error) {
 	m.warm = &warmPool{manager: m, wake: newSignal()}
 	m.browsers = newBrowsers(cfg, m.warm.wake.raise)
 	m.running.Go(func() { m.warm.keep(m.ctx) })
+	m.running.Go(snapshot.WarmTokenizer)
 	return m, nil
 }
 

@@ -50,6 +50,12 @@ func (p *Page) hasFrame(id string) bool {
 	return p.frames[id] != nil
 }
 
+func (p *Page) frameIsNavigating(id string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.frames[id] != nil && p.frames[id].navigating
+}
+
 func (p *Page) frameEvent(target *browser.Target, method string, event gjson.Result) {
 	id := event.Get("frameId").Str
 	var change func()
@@ -77,7 +83,10 @@ func (p *Page) frameEvent(target *browser.Target, method string, event gjson.Res
 	case "Page.frameStartedNavigating":
 		onFrame(func(f *frame) { f.requested, f.navigating, f.since = time.Time{}, true, time.Now() })
 	case "Page.frameStoppedLoading":
-		onFrame(func(f *frame) { f.navigating = false })
+		// It follows every load, and is news only if that came to nothing.
+		if p.frameIsNavigating(id) {
+			onFrame(func(f *frame) { f.navigating = false })
+		}
 	case "Page.navigatedWithinDocument":
 		// pushState can come while another navigation is under way.
 		onFrame(func(f *frame) {
