@@ -17,6 +17,9 @@ const (
 	checkpointRest  = time.Second
 	checkpointAgain = 3 * time.Second
 	profileAnyway   = time.Minute
+
+	// A checkpoint slows an action down, and in mid-navigation needs a tab of its own.
+	checkpointPatience = 500 * time.Millisecond
 )
 
 // stirCheckpoint says that the login or the address may have changed.
@@ -45,6 +48,7 @@ func (s *Session) keepCheckpoints() {
 			again = true
 			pause(s.ctx, max(checkpointSoon, checkpointRest-time.Since(last)))
 		}
+		s.awaitNoAction(s.ctx, checkpointPatience)
 		if s.awaitRecovery(s.ctx); s.ctx.Err() != nil {
 			return
 		}
