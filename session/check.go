@@ -3,12 +3,12 @@ package session
 import (
 	"fmt"
 	"math"
-	"regexp"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // check walks a request, and keeps the first fault with the path of its field.
@@ -65,11 +65,11 @@ func (c check) budget(field string, tokens uint32) {
 	c.that(tokens == 0 || tokens >= snapshot.LeastTokens, field, "is %d, and must be at least %d", tokens, snapshot.LeastTokens)
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]*$`)
+var namePattern = lazy.Regexp(`^[A-Za-z0-9._-]*$`)
 
 func (c check) name(field, value string) {
 	c.optional(field, value, maxNameBytes)
-	c.that(c.ok() && namePattern.MatchString(value), field, `may hold only ASCII letters, digits, ".", "_" and "-"`)
+	c.that(c.ok() && namePattern().MatchString(value), field, `may hold only ASCII letters, digits, ".", "_" and "-"`)
 }
 
 func (c check) optionalTarget(field, value string) {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 // The kinds of journal entry.
@@ -55,7 +56,7 @@ func (m *Manager) Journal(ctx context.Context, actor Actor, r *pb.JournalRequest
 func (s *Session) write(kind, agent, summary, outcome string) {
 	entry := &pb.JournalEntry{
 		Index: s.journal.total() + 1, Time: timestamppb.Now(),
-		Agent: agent, Kind: kind, Summary: clip(summary, maxNoteBytes), Outcome: clip(outcome, maxNoteBytes),
+		Agent: agent, Kind: kind, Summary: snapshot.Clip(summary, maxNoteBytes), Outcome: snapshot.Clip(outcome, maxNoteBytes),
 	}
 	if tree := s.timeline.newest; tree != nil {
 		entry.Revision = tree.Revision
@@ -102,11 +103,4 @@ func attempt(step *pb.Step) string {
 		object, _, _ = strings.Cut(action.Url, "?")
 	}
 	return strings.TrimSpace(name + " " + object)
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // knowledge is what replies have told an agent. Pushes add nothing to it: they
@@ -102,13 +102,13 @@ func (k *knowledge) treeAt(revision uint64) *snapshot.Tree {
 func anyRef(snapshot.Ref) bool { return true }
 
 // refPattern finds refs in each text format, but not those that are escaped.
-var refPattern = regexp.MustCompile(`(\\?)(?:@|ref="?[en])(\d+)`)
+var refPattern = lazy.Regexp(`(\\?)(?:@|ref="?[en])(\d+)`)
 
 // refsIn tells whether a reply showed a ref. It reads the reply on first use.
 func refsIn(text string, nodes []*pb.Node) func(snapshot.Ref) bool {
 	shown := sync.OnceValue(func() map[snapshot.Ref]bool {
 		refs := map[snapshot.Ref]bool{}
-		for _, match := range refPattern.FindAllStringSubmatch(text, -1) {
+		for _, match := range refPattern().FindAllStringSubmatch(text, -1) {
 			if n, err := strconv.ParseUint(match[2], 10, 64); err == nil && match[1] == "" {
 				refs[snapshot.Ref(n)] = true
 			}

@@ -74,7 +74,7 @@ func (v View) pageChanges(before, after *Node) (lines []*block) {
 		lines = append(lines, (&block{line: "~ title " + Quote(after.Name)}).seal())
 	}
 	if before.URL != after.URL {
-		lines = append(lines, (&block{line: "~ url " + escape(clip(after.URL, mostAddressBytes))}).seal())
+		lines = append(lines, (&block{line: "~ url " + escape(Clip(after.URL, mostAddressBytes))}).seal())
 	}
 	return lines
 }
@@ -153,7 +153,7 @@ func (b *block) handle() string {
 	if b.mark != 0 {
 		return b.mark.String()
 	}
-	return `"` + clip(strings.TrimLeft(b.line, " "), mostBytes) + `"`
+	return `"` + Clip(strings.TrimLeft(b.line, " "), mostBytes) + `"`
 }
 
 const mostQuotedBytes = 100
@@ -163,7 +163,7 @@ func describeRemovals(run []edit) (lines []*block) {
 	first := run[0]
 	if len(run) <= mostListed {
 		for _, e := range run {
-			lines = append(lines, (&block{line: "- " + clip(e.line.line, mostQuotedBytes)}).seal())
+			lines = append(lines, (&block{line: "- " + Clip(e.line.line, mostQuotedBytes)}).seal())
 		}
 		return lines
 	}
@@ -171,7 +171,7 @@ func describeRemovals(run []edit) (lines []*block) {
 	if first.head != nil && first.head.mark != 0 {
 		line += " in " + first.head.mark.String()
 	}
-	return []*block{(&block{line: line + ", starting: " + clip(first.line.line, mostQuotedBytes)}).seal()}
+	return []*block{(&block{line: line + ", starting: " + Clip(first.line.line, mostQuotedBytes)}).seal()}
 }
 
 func describeMove(run []edit) *block {
@@ -179,7 +179,7 @@ func describeMove(run []edit) *block {
 	if len(run) > 1 {
 		line = "> moved " + countLines(run) + " " + run[0].where() + ", starting: "
 	}
-	return run[0].line.reworded(line + clip(run[0].line.line, mostQuotedBytes)).seal()
+	return run[0].line.reworded(line + Clip(run[0].line.line, mostQuotedBytes)).seal()
 }
 
 func countLines(run []edit) string {

@@ -16,7 +16,7 @@ func appendQuoted(line []byte, s string) []byte {
 }
 
 // escape returns page text as one line that holds no ref.
-func escape(s string) string { return string(appendEscaped(nil, oneLine(s), false)) }
+func escape(s string) string { return string(appendEscaped(nil, OneLine(s), false)) }
 
 // appendEscaped adds clean text. Outside quotes, a backslash is doubled only
 // where it could be read as an escape.

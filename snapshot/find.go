@@ -13,16 +13,16 @@ const mostMatchBytes = 1000
 // goes by its first words.
 func Label(n *Node) string {
 	const mostBytes = 80
-	word, name := n.roleWord(), oneLine(clip(n.Name, 4*mostBytes))
+	word, name := n.roleWord(), OneLine(Clip(n.Name, 4*mostBytes))
 	if word == RoleGeneric && n.Tag != "" {
 		word = n.Tag
 	}
 	if name == "" && !n.isField() {
 		name = firstWords(n, mostBytes)
 	}
-	label := escape(clip(word, mostBytes)) + " "
+	label := escape(Clip(word, mostBytes)) + " "
 	if name != "" {
-		label += Quote(clip(name, mostBytes)) + " "
+		label += Quote(Clip(name, mostBytes)) + " "
 	}
 	return label + n.Ref.String()
 }
@@ -40,7 +40,7 @@ func firstWords(n *Node, most int) string {
 			}
 		}
 	}
-	return oneLine(text)
+	return OneLine(text)
 }
 
 // Controls returns the refs that the text format offers as controls, in document order.
@@ -124,7 +124,7 @@ func excerpt(line, sought string) string {
 			line = ellipsis + line[cutPoint(line, at-lead):]
 		}
 	}
-	return clip(line, room)
+	return Clip(line, room)
 }
 
 // contextOf lists the landmarks and the heading that a path's last node stands under.
@@ -182,7 +182,7 @@ func containsFold(text, lower string) bool {
 // sets no condition. With text alone, only the innermost elements match. It
 // returns the first limit matches, typed and as text.
 func Find(root *Node, text, role string, among []Ref, limit int) (*pb.Matches, string) {
-	f := finder{text: strings.ToLower(oneLine(text)), role: strings.ToLower(role), limit: limit, matches: &pb.Matches{}}
+	f := finder{text: strings.ToLower(OneLine(text)), role: strings.ToLower(role), limit: limit, matches: &pb.Matches{}}
 	if f.role == RoleText {
 		f.role = ""
 	}
@@ -221,7 +221,7 @@ func (f *finder) add(path []*Node) {
 	}
 }
 
-func (f *finder) holds(text string) bool { return text != "" && containsFold(oneLine(text), f.text) }
+func (f *finder) holds(text string) bool { return text != "" && containsFold(OneLine(text), f.text) }
 
 func (f *finder) all(n *Node, path []*Node) {
 	if n.States.Has(Hidden) || n.isText() {

@@ -216,7 +216,7 @@ func (s textStyle) appendLabel(line []byte, n *Node) []byte {
 	line = appendStates(line, states)
 	if s.origin != "" && n.Role == "link" && n.URL != "" {
 		reach, address := linkReach(n.URL, s.origin)
-		line = append(appendEscaped(append(line, " ("+reach+" "...), oneLine(address), false), ')')
+		line = append(appendEscaped(append(line, " ("+reach+" "...), OneLine(address), false), ')')
 	}
 	return line
 }

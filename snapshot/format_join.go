@@ -1,5 +1,7 @@
 package snapshot
 
+import "strings"
+
 // mostJoinedBytes is the longest line that may share a line with others.
 const mostJoinedBytes = 80
 
@@ -29,9 +31,62 @@ func shareLines(blocks []*block) []*block {
 		if end > i+1 {
 			first = joinLines(blocks[i:end], kindLinks)
 		}
+		if first.kind == kindLinks {
+			first = shareBrackets(first)
+		}
 		shared, i = append(shared, first), end
 	}
 	return shared
+}
+
+// shareBrackets writes three or more plain links in a row as [Home@2 Orders@3 Help@4],
+// which saves a token or more on each. The line holds no page text but names.
+func shareBrackets(b *block) *block {
+	const fewest = 3
+	if strings.Count(b.line, "]@") < fewest {
+		return b
+	}
+	var line strings.Builder
+	for rest := b.line; rest != ""; {
+		links, after := leadingLinks(rest)
+		if len(links) >= fewest {
+			line.WriteString("[" + strings.Join(links, " ") + "]")
+		} else {
+			after = afterRef(rest)
+			after = after[strings.Index(after+" [", " ["):]
+			line.WriteString(rest[:len(rest)-len(after)])
+		}
+		if rest = after; strings.HasPrefix(rest, " ") {
+			line.WriteByte(' ')
+			rest = rest[1:]
+		}
+	}
+	return b.reworded(line.String()).seal()
+}
+
+// leadingLinks returns each name and ref of the links that a line starts with. It
+// stops at one that has more after its ref, or a name that needs its own brackets.
+func leadingLinks(line string) (links []string, rest string) {
+	for rest = line; strings.HasPrefix(line, "["); line = strings.TrimPrefix(rest, " ") {
+		after := afterRef(line)
+		name, ref, isLink := strings.Cut(line[1:len(line)-len(after)], "]@")
+		if !isLink || strings.ContainsAny(name, `[]@\`) || after != "" && !strings.HasPrefix(after, " [") {
+			break
+		}
+		links, rest = append(links, name+"@"+ref), after
+	}
+	return links, rest
+}
+
+// afterRef returns what follows the first link's ref in a line, or "" if it has none.
+func afterRef(line string) string {
+	for {
+		_, after, found := strings.Cut(line, "]@")
+		if rest := strings.TrimLeft(after, "0123456789"); !found || rest != after {
+			return rest
+		}
+		line = after
+	}
 }
 
 // bridgeSeparators puts a lone separator on one line with what it separates,

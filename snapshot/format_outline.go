@@ -2,9 +2,10 @@ package snapshot
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // outlineStyle renders one line a node, with children indented below it: ARIA
@@ -85,14 +86,14 @@ func (s outlineStyle) raw(n *Node) *block {
 
 func soleText(n *Node) (text string, ok bool) {
 	if len(n.Children) == 1 && n.Children[0].isText() {
-		return oneLine(n.Children[0].Name), true
+		return OneLine(n.Children[0].Name), true
 	}
 	return "", false
 }
 
 func (s outlineStyle) aria(n *Node) *block {
 	if n.isText() {
-		b := blockFor(n, "- text: "+yamlValue(oneLine(n.Name)))
+		b := blockFor(n, "- text: "+yamlValue(OneLine(n.Name)))
 		b.mark = 0
 		return b
 	}
@@ -104,14 +105,14 @@ func (s outlineStyle) aria(n *Node) *block {
 		if address == "" || s.origin != "" {
 			address = n.URL
 		}
-		property := "- /url: " + yamlValue(oneLine(address))
+		property := "- /url: " + yamlValue(OneLine(address))
 		if s.origin != "" {
 			reach, _ := linkReach(n.URL, s.origin)
 			property += " # " + reach
 		}
 		properties = append(properties, property)
 	}
-	if placeholder := oneLine(n.Attr("placeholder")); placeholder != "" && placeholder != n.Name {
+	if placeholder := OneLine(n.Attr("placeholder")); placeholder != "" && placeholder != n.Name {
 		properties = append(properties, "- /placeholder: "+yamlValue(placeholder))
 	}
 	text, sole := soleText(n)
@@ -150,7 +151,7 @@ func ariaKey(n *Node) string {
 	if n.Name != "" {
 		name := jsonString(n.Name)
 		for most := mostNameBytes; len(name)+strings.Count(name, "'") > mostNameBytes; most = most * 3 / 4 {
-			name = jsonString(clip(n.Name, most))
+			name = jsonString(Clip(n.Name, most))
 		}
 		key += " " + name
 	}
@@ -209,21 +210,21 @@ func yamlValue(s string) string {
 	return s
 }
 
-var pugName = regexp.MustCompile(`^[a-zA-Z][\w-]*$`)
+var pugName = lazy.Regexp(`^[a-zA-Z][\w-]*$`)
 
 // pugText keeps page text from being read as interpolation or as a ref.
 var pugText = strings.NewReplacer("#{", `\#{`, "!{", `\!{`, "#[", `\#[`, "ref=", `ref\=`)
 
 func (s outlineStyle) pug(n *Node) *block {
 	if n.isText() {
-		b := blockFor(n, "| "+pugText.Replace(oneLine(n.Name)))
+		b := blockFor(n, "| "+pugText.Replace(OneLine(n.Name)))
 		b.mark = 0
 		return b
 	}
 	b := blockFor(n, s.pugTag(n))
 	text, sole := soleText(n)
 	if len(n.Children) == 0 && !nameIsAttribute(n) {
-		text = oneLine(n.Name)
+		text = OneLine(n.Name)
 	}
 	if text != "" {
 		b.line += " " + pugText.Replace(text)
@@ -241,15 +242,15 @@ func nameIsAttribute(n *Node) bool {
 // pugTag returns a node's tag, id, ref, key attributes and states.
 func (s outlineStyle) pugTag(n *Node) string {
 	tag := n.Tag
-	if !pugName.MatchString(tag) {
+	if !pugName().MatchString(tag) {
 		tag = "div"
 	}
 	parts := []string{`ref="n` + n.Ref.String()[1:] + `"`}
 	add := func(name, value string) { parts = append(parts, name+"="+jsonString(clean(value))) }
 	for _, attr := range n.Attrs {
-		if attr.Name == "id" && pugName.MatchString(attr.Value) {
+		if attr.Name == "id" && pugName().MatchString(attr.Value) {
 			tag += "#" + attr.Value
-		} else if pugName.MatchString(attr.Name) {
+		} else if pugName().MatchString(attr.Name) {
 			add(attr.Name, attr.Value)
 		}
 	}

@@ -21,6 +21,11 @@ func TestTextFormat(t *testing.T) {
 		{"wrappers and adjacent text", `<div><div><span>Fresh </span><b>bread</b> daily</div></div>`, "Fresh bread daily"},
 		{"breaks", `<div>one<br>two<div></div>three<br></div>`, "one\ntwo\nthree"},
 		{"links share a line", `<nav r=1><ul><li><a r=2>Home</a><li><a r=3>Orders</a></ul></nav>`, "nav @1: [Home]@2 [Orders]@3"},
+		{"links share brackets", `<ul><li><a r=1>Home</a><li><a r=2>2</a><li><a r=3>My orders</a></ul>`, "[Home@1 2@2 My orders@3]"},
+		{"what needs its own brackets keeps them", `<p><a r=1>A</a> <a r=2 pressed>B</a> <a r=3>C</a> <a r=4>D</a> <a r=5>E</a> <a r=6>F@7</a> <a r=8>G]</a> <a r=9>H</a></p>`,
+			`[A]@1 [B]@2 pressed [C@3 D@4 E@5] [F\@7]@6 [G]]@8 [H]@9`},
+		{"links among words", `<p><a r=1>A</a> <a r=2>B</a> <a r=3>C</a> [more]</p>`, "[A]@1 [B]@2 [C]@3 [more]"},
+		{"picture link before its headline", `<a r=1 href=/p><img></a><h2><a r=2 href=/p>Lamp</a></h2><a r=3 href=/q><img></a>`, "## [Lamp]@2\nlink @3 (/q)"},
 		{"link in a sentence", `<h1>Stock</h1><p>See the <a r=5>terms</a>.</p>`, "# Stock\nSee the [terms]@5."},
 		{"digits after a ref", `<p><a r=5>page</a>2</p>`, "[page]@5 2"},
 		{"heading with a link", `<h2><a r=2>News</a></h2>`, "## [News]@2"},
@@ -148,7 +153,7 @@ func checkSyntax(t failer, format pb.Format, text string) {
 
 func TestYAMLKeepsAnyText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := oneLine(rapid.OneOf(awkwardText, rapid.String()).Draw(t, "text"))
+		text := OneLine(rapid.OneOf(awkwardText, rapid.String()).Draw(t, "text"))
 		var read any
 		if err := yaml.Unmarshal([]byte(yamlValue(text)), &read); err != nil || read != text {
 			t.Fatalf("%q was read back as %#v: %v", text, read, err)

@@ -12,7 +12,7 @@ const mostNearMisses = 5
 // If nothing matches, near holds a few close misses. CSS needs the browser and
 // matches nothing here.
 func (t Target) Match(root *Node) (exact, near []Ref) {
-	m := matcher{want: oneLine(t.Text)}
+	m := matcher{want: OneLine(t.Text)}
 	m.lower = strings.ToLower(m.want)
 	switch t.Kind {
 	case TargetRef:
@@ -68,7 +68,7 @@ func walkVisible(root *Node, visit func(*Node)) {
 
 // offer reports whether text is what is wanted, and records n if it is or is close.
 func (m *matcher) offer(n *Node, text string) bool {
-	text = oneLine(text)
+	text = OneLine(text)
 	if strings.EqualFold(text, m.want) {
 		m.found = append(m.found, candidate{n, text == m.want})
 		return true

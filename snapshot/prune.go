@@ -67,7 +67,7 @@ func (n *Node) renamed(name string) *Node {
 func keptFacts(raw *Node) Facts {
 	facts := raw.Facts
 	if facts.Name != "" {
-		facts.Name = oneLine(facts.Name)
+		facts.Name = OneLine(facts.Name)
 	}
 	if facts.States.Has(Focused) && !facts.takesText() {
 		facts.States &^= Focused // Or every click would change its target.

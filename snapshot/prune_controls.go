@@ -139,7 +139,7 @@ func pruneClickable(facts Facts, children []*Node) *Node {
 	default:
 		// A card goes by its first words, so that its ref follows them.
 		if lead := edgeLeaf(children[0], false); lead.isText() && lead.size <= mostNameBytes && letters(lead.Name) != "" {
-			facts.Name = oneLine(lead.Name)
+			facts.Name = OneLine(lead.Name)
 			children[0] = withoutEdge(children[0], false)
 			children = tidy(slices.DeleteFunc(children, func(n *Node) bool { return n == nil }), true)
 		}

@@ -67,6 +67,10 @@ func repeats(n, neighbour *Node) bool {
 	case n.isImage():
 		return n.controls == 0 && (sameWords(n.Name, neighbour.Name) || neighbour.isField() && sameWords(n.Name, neighbour.Role))
 	case n.Role == "link":
+		// A teaser's picture often leads where its headline does.
+		if neighbour.Role == "heading" && len(neighbour.Children) == 1 {
+			neighbour = neighbour.Children[0]
+		}
 		return n.Name == "" && neighbour.Role == "link" && neighbour.Name != "" && n.URL == neighbour.URL &&
 			n.URL != "" && !strings.HasSuffix(n.URL, "#") && !strings.HasPrefix(n.URL, "javascript:")
 	}

@@ -107,7 +107,7 @@ const mostAddressBytes = 240
 
 func (v View) header(t *Tree) string {
 	header := ""
-	for _, part := range [...]string{escape(t.Root.Name), escape(clip(t.Root.URL, mostAddressBytes))} {
+	for _, part := range [...]string{escape(t.Root.Name), escape(Clip(t.Root.URL, mostAddressBytes))} {
 		if part != "" {
 			header += v.share(part) + " · "
 		}

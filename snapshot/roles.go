@@ -3,8 +3,9 @@ package snapshot
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // roleClickable is printed for a control that has no role of its own.
@@ -101,16 +102,16 @@ func (f *Facts) isField() bool {
 func (f *Facts) isClosedSelect() bool { return f.Tag == "select" && f.Role == "combobox" }
 
 var (
-	adHost = regexp.MustCompile(`(^|\.)(doubleclick\.net|googlesyndication\.com|googleadservices\.com|amazon-adsystem\.com|adnxs\.com|` +
+	adHost = lazy.Regexp(`(^|\.)(doubleclick\.net|googlesyndication\.com|googleadservices\.com|amazon-adsystem\.com|adnxs\.com|` +
 		`criteo\.(com|net)|taboola\.com|outbrain\.com|rubiconproject\.com|pubmatic\.com|openx\.net|adsrvr\.org|2mdn\.net|adform\.net)$`)
-	adLabel = regexp.MustCompile(`(?i)^(google_ads_|aswift_|(ads?|advert|advertisement|advertising|3rd party ad content)$)`)
+	adLabel = lazy.Regexp(`(?i)^(google_ads_|aswift_|(ads?|advert|advertisement|advertising|3rd party ad content)$)`)
 )
 
 // isAd reports whether the node is a frame from an advertising network, or one
 // that calls itself an advertisement.
 func (f *Facts) isAd() bool {
-	return f.Role == RoleFrame && (adHost.MatchString(hostOf(f.URL)) ||
-		adLabel.MatchString(f.Name) || adLabel.MatchString(f.Attr("id")) || adLabel.MatchString(f.Attr("name")))
+	return f.Role == RoleFrame && (adHost().MatchString(hostOf(f.URL)) ||
+		adLabel().MatchString(f.Name) || adLabel().MatchString(f.Attr("id")) || adLabel().MatchString(f.Attr("name")))
 }
 
 func hostOf(address string) string {
@@ -134,30 +135,30 @@ func originOf(address string) string {
 func (f *Facts) hint() string {
 	const most = 32
 	if f.Role == RoleFrame {
-		return clip(hostOf(f.URL), 2*most)
+		return Clip(hostOf(f.URL), 2*most)
 	}
 	for _, name := range [...]string{"placeholder", "title", "icon", "data-testid", "name"} {
 		if value := f.Attr(name); value != "" {
-			return name + "=" + clip(value, most)
+			return name + "=" + Clip(value, most)
 		}
 	}
 	if id := f.Attr("id"); id != "" {
-		return "#" + clip(id, most)
+		return "#" + Clip(id, most)
 	}
 	u, err := url.Parse(f.URL)
 	if err != nil {
 		return ""
 	}
 	if tail := path.Base(u.Path); tail != "." && tail != "/" && !strings.HasPrefix(f.Attr("href"), "#") {
-		return "/" + clip(tail, most)
+		return "/" + Clip(tail, most)
 	}
 	if u.Fragment != "" {
-		return clip("#"+u.Fragment, most)
+		return Clip("#"+u.Fragment, most)
 	}
 	if f.Attr("href") == "#" {
 		return ""
 	}
-	return clip(u.Hostname(), most)
+	return Clip(u.Hostname(), most)
 }
 
 // stateWords lists the states that text formats print, in order.

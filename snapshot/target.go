@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // TargetKind says how a target picks its element.
@@ -33,11 +35,11 @@ const maxTargetBytes = 4096
 
 var (
 	// A ref as the text, ARIA and Pug formats write it.
-	bareRef = regexp.MustCompile(`^(?:@e?|[en]|\[?ref="?[en]?)(\d+)"?\]?$`)
+	bareRef = lazy.Regexp(`^(?:@e?|[en]|\[?ref="?[en]?)(\d+)"?\]?$`)
 	// What follows a name in a line that was pasted from a snapshot.
-	pastedRef   = regexp.MustCompile(`^(?:@(\d+)|(?:\[[\w=]+\] )*\[ref=e(\d+)\]:?)(?: |$)`)
-	pastedLink  = regexp.MustCompile(`^\[.*?\]@(\d+)(?: [^@]*)?$`)
-	leadingRole = regexp.MustCompile(`^([a-zA-Z][a-zA-Z-]*)?\s*(["'@]|\[ref=)`)
+	pastedRef   = lazy.Regexp(`^(?:@(\d+)|(?:\[[\w=]+\] )*\[ref=e(\d+)\]:?)(?: |$)`)
+	pastedLink  = lazy.Regexp(`^\[.*?\]@(\d+)(?: [^@]*)?$|^[^"'@]*[^\s"'@\\]@(\d+)\]?$`)
+	leadingRole = lazy.Regexp(`^([a-zA-Z][a-zA-Z-]*)?\s*(["'@]|\[ref=)`)
 )
 
 // ParseTarget reads a target. A control that is pasted from a snapshot with its
@@ -52,12 +54,12 @@ func ParseTarget(s string) (Target, error) {
 	case !utf8.ValidString(s):
 		return Target{}, errors.New("the target is not valid UTF-8")
 	}
-	for _, form := range [...]*regexp.Regexp{bareRef, pastedLink} {
+	for _, form := range [...]*regexp.Regexp{bareRef(), pastedLink()} {
 		if m := form.FindStringSubmatch(s); m != nil {
-			return refTarget(m[1])
+			return refTarget(strings.Join(m[1:], ""))
 		}
 	}
-	m := leadingRole.FindStringSubmatchIndex(s)
+	m := leadingRole().FindStringSubmatchIndex(s)
 	if m == nil {
 		return Target{Kind: TargetCSS, Text: s}, nil
 	}
@@ -70,11 +72,11 @@ func ParseTarget(s string) (Target, error) {
 		}
 		rest = strings.TrimSpace(rest)
 	}
-	switch m := pastedRef.FindStringSubmatch(rest); {
+	switch m := pastedRef().FindStringSubmatch(rest); {
 	case m != nil:
 		return refTarget(m[1] + m[2])
 	case quoted && rest != "":
-		return Target{}, fmt.Errorf(`the target has %s after its name; write a quote inside a name as \"`, Quote(clip(rest, 40)))
+		return Target{}, fmt.Errorf(`the target has %s after its name; write a quote inside a name as \"`, Quote(Clip(rest, 40)))
 	case quoted:
 		return namedTarget(role, name)
 	case rest[0] == '@':
@@ -86,7 +88,7 @@ func ParseTarget(s string) (Target, error) {
 func refTarget(digits string) (Target, error) {
 	ref, err := strconv.ParseUint(digits, 10, 64)
 	if err != nil || ref == 0 {
-		return Target{}, fmt.Errorf("@%s is not a ref", clip(digits, 30))
+		return Target{}, fmt.Errorf("@%s is not a ref", Clip(digits, 30))
 	}
 	return Target{Kind: TargetRef, Ref: Ref(ref)}, nil
 }
@@ -100,7 +102,7 @@ func namedTarget(role, name string) (Target, error) {
 	default:
 		return Target{Kind: TargetRole, Role: role, Text: name}, nil
 	}
-	if oneLine(name) == "" {
+	if OneLine(name) == "" {
 		return Target{}, errors.New("the target's quotes hold nothing to look for")
 	}
 	return Target{Kind: kind, Text: name}, nil

@@ -11,6 +11,8 @@ import (
 var goodTargets = map[string]Target{
 	"@12": {Kind: TargetRef, Ref: 12}, " e12 ": {Kind: TargetRef, Ref: 12}, "n3": {Kind: TargetRef, Ref: 3},
 	"[ref=e12]": {Kind: TargetRef, Ref: 12}, `ref="n3"`: {Kind: TargetRef, Ref: 3}, `[Say "hi]@2`: {Kind: TargetRef, Ref: 2},
+	"My orders@3": {Kind: TargetRef, Ref: 3}, "[Home@2": {Kind: TargetRef, Ref: 2}, "Help@4]": {Kind: TargetRef, Ref: 4},
+	`[title="a@1"]`: {Kind: TargetCSS, Text: `[title="a@1"]`}, `#a\@1`: {Kind: TargetCSS, Text: `#a\@1`},
 	`button "Pay \@5" @7 pressed`:       {Kind: TargetRef, Ref: 7},
 	`button @7 (unnamed)`:               {Kind: TargetRef, Ref: 7},
 	`button "Pay" [pressed] [ref=e7]`:   {Kind: TargetRef, Ref: 7},

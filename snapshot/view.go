@@ -75,7 +75,7 @@ func (v View) startingAt(from string) (View, error) {
 		v.Skip, err = strconv.Atoi(skip)
 	}
 	if err != nil || target.Kind != TargetRef || v.Skip < 0 {
-		return View{}, fmt.Errorf("from: %s is not a place from a fold line, such as @57 or @57+1200", Quote(clip(from, 40)))
+		return View{}, fmt.Errorf("from: %s is not a place from a fold line, such as @57 or @57+1200", Quote(Clip(from, 40)))
 	}
 	v.From = target.Ref
 	return v, nil
@@ -134,7 +134,7 @@ func onlyControls(n *Node) *Node {
 	switch {
 	case n.IsControl():
 		if facts.Name == "" && !n.isWidget() {
-			facts.Name = clip(wordsOf(n), mostNameBytes)
+			facts.Name = Clip(wordsOf(n), mostNameBytes)
 		}
 		if !n.isWidget() && !n.isMedia() {
 			facts.Role = RoleGeneric

@@ -11,7 +11,7 @@ func Text(n *Node) string {
 	if n == nil {
 		return ""
 	}
-	return oneLine(string(appendWords(nil, n, Hidden)))
+	return OneLine(string(appendWords(nil, n, Hidden)))
 }
 
 // appendWords adds what the subtree says, without nodes in a skipped state.
@@ -55,7 +55,7 @@ func wordsOf(nodes ...*Node) string {
 	for _, n := range nodes {
 		text = appendWords(text, n, 0)
 	}
-	return oneLine(string(text))
+	return OneLine(string(text))
 }
 
 // says reports whether whole has all the letters and digits of part, in a row.
@@ -104,8 +104,8 @@ func readable(r rune) rune {
 	return r
 }
 
-// oneLine cleans s and collapses its white space.
-func oneLine(s string) string {
+// OneLine cleans s and collapses its white space.
+func OneLine(s string) string {
 	s = strings.TrimSpace(clean(s))
 	if strings.Contains(s, "  ") || strings.ContainsAny(s, "\n\t") {
 		return strings.Join(strings.Fields(s), " ")
@@ -113,9 +113,9 @@ func oneLine(s string) string {
 	return s
 }
 
-// clip shortens s to at most the given bytes, and marks the cut.
-func clip(s string, most int) string {
-	if len(s) <= most {
+// Clip shortens s to at most the given bytes of valid UTF-8, and marks the cut.
+func Clip(s string, most int) string {
+	if s = strings.ToValidUTF8(s, ""); len(s) <= most {
 		return s
 	}
 	return s[:cutPoint(s, most-len(ellipsis))] + ellipsis

@@ -5,11 +5,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 
 	tabwire "github.com/tabwire/tabwire/clients/go"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // completeURL reads an address as a browser's address bar would.
@@ -38,13 +38,13 @@ func withScheme(typed string) string {
 }
 
 var (
-	schemed    = regexp.MustCompile(`(?i)^(https?://[^/?#,;|]+([/?#].*)?|file:///.+)$`)
-	domainName = regexp.MustCompile(`(?i)^([\pL\pM\pN_-]+\.)+([\pL\pM]{2,}|xn--[a-z0-9-]+)\.?$`)
-	hostPort   = regexp.MustCompile(`^[\pL][\pL\pN-]*:\d{2,5}$`)
-	bullet     = regexp.MustCompile(`^([-*•]|\d+[.)]) +`)
-	remark     = regexp.MustCompile(`[\s\pZ]+#.*$`)
+	schemed    = lazy.Regexp(`(?i)^(https?://[^/?#,;|]+([/?#].*)?|file:///.+)$`)
+	domainName = lazy.Regexp(`(?i)^([\pL\pM\pN_-]+\.)+([\pL\pM]{2,}|xn--[a-z0-9-]+)\.?$`)
+	hostPort   = lazy.Regexp(`^[\pL][\pL\pN-]*:\d{2,5}$`)
+	bullet     = lazy.Regexp(`^([-*•]|\d+[.)]) +`)
+	remark     = lazy.Regexp(`[\s\pZ]+#.*$`)
 	// secondAddress finds one after a separator. One after "=" or "/" is an argument.
-	secondAddress = regexp.MustCompile(`(?i)[,;|]https?://`)
+	secondAddress = lazy.Regexp(`(?i)[,;|]https?://`)
 )
 
 // trimBlank also removes the invisible characters that copying leaves behind.
@@ -55,7 +55,7 @@ func trimBlank(text string) string {
 // unwrap removes what people put around an address in a list: a bullet, quotes,
 // a separator with nothing after it, and a comment.
 func unwrap(text string) string {
-	text = bullet.ReplaceAllString(remark.ReplaceAllString(trimBlank(text), ""), "")
+	text = bullet().ReplaceAllString(remark().ReplaceAllString(trimBlank(text), ""), "")
 	text = strings.TrimRight(text, ",;| \t")
 	for _, pair := range [][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"„", "“"}, {"‘", "’"}, {"<", ">"}, {"`", "`"}} {
 		if inner, ok := strings.CutPrefix(text, pair[0]); ok && strings.HasSuffix(inner, pair[1]) {
@@ -74,7 +74,7 @@ func listedAddress(text string) string {
 	}) {
 		return ""
 	}
-	if schemed.MatchString(text) {
+	if schemed().MatchString(text) {
 		return text
 	}
 	authority := text[:strings.IndexAny(text+"/", "/?#")]
@@ -85,7 +85,7 @@ func listedAddress(text string) string {
 	switch host := parsed.Hostname(); {
 	case tabwire.IsLoopback(host):
 		return "http://" + text
-	case domainName.MatchString(host) || net.ParseIP(host) != nil || hostPort.MatchString(authority):
+	case domainName().MatchString(host) || net.ParseIP(host) != nil || hostPort().MatchString(authority):
 		return "https://" + text
 	}
 	return ""

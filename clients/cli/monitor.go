@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os/signal"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +14,7 @@ import (
 
 	tabwire "github.com/tabwire/tabwire/clients/go"
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const cleanupTimeout = 5 * time.Second
@@ -126,14 +126,14 @@ func (m *monitor) act(step *pb.Step) error {
 }
 
 // refs matches them as the reads write them: in JSON, in HTML and after a name.
-var refs = regexp.MustCompile(`,"ref":"@\d+"|"ref":"@\d+",?| data-ref="@?\d+"| @\d+\b|([\])])@\d+\b`)
+var refs = lazy.Regexp(`,"ref":"@\d+"|"ref":"@\d+",?| data-ref="@?\d+"| @\d+\b|([\])])@\d+\b`)
 
 func (m *monitor) read() (lines []string, err error) {
 	result, err := m.do(func() (*pb.Result, error) { return m.session.Read(m.in.ctx, m.options) })
 	reading := result.GetReading()
 	text := reading.GetText()
 	if reading.GetForm() != nil && reading.GetTable() == nil && reading.GetArticle() == nil && reading.GetMetadata() == nil {
-		text = refs.ReplaceAllString(text, "$1")
+		text = refs().ReplaceAllString(text, "$1")
 	}
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }), err
 }

@@ -3,9 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -67,7 +68,7 @@ func readURLList(content []byte, flags listFlags) (urlList, error) {
 	var err error
 	lines := strings.Split(unixLines(content), "\n")
 	separator := separatorNames[flags.Separator]
-	if declared := declaresSeparator.FindStringSubmatch(lines[0]); declared != nil {
+	if declared := declaresSeparator().FindStringSubmatch(lines[0]); declared != nil {
 		if lines[0] = ""; flags.Separator == "auto" {
 			separator = rune(declared[1][0])
 		}
@@ -104,7 +105,7 @@ func plainRows(lines []string) (rows []row) {
 }
 
 // meantAsAddress matches what must not be skipped as a heading.
-var meantAsAddress = regexp.MustCompile(`(?i):/|//|\bwww\.|^https?\b|\w\.[a-z]{2,}\b`)
+var meantAsAddress = lazy.Regexp(`(?i):/|//|\bwww\.|^https?\b|\w\.[a-z]{2,}\b`)
 
 func takeColumn(rows []row, column int) (list urlList, err error) {
 	var headings []string
@@ -114,7 +115,7 @@ func takeColumn(rows []row, column int) (list urlList, err error) {
 		case address != "":
 			list.urls = append(list.urls, address)
 		case slices.Contains(headings, cell) && cell != "": // Joined files repeat their heading.
-		case len(list.urls) == 0 && len(list.skipped) < maxHeadingRows && !meantAsAddress.MatchString(cell):
+		case len(list.urls) == 0 && len(list.skipped) < maxHeadingRows && !meantAsAddress().MatchString(cell):
 			headings = append(headings, cell)
 			list.skipped = append(list.skipped, fmt.Sprintf("line %d is taken as a heading: %.80q", r.line, strings.Join(r.cells, " ")))
 		case cell == "":

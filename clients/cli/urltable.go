@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 var (
 	separatorNames    = map[string]rune{"tab": '\t', "comma": ',', "semicolon": ';', "pipe": '|'}
-	declaresSeparator = regexp.MustCompile(`(?i)^"?sep=([,;|\t])"?[ ,;]*$`)
-	addressHeading    = regexp.MustCompile(`(?i)^(page[ _-]?|web[ _-]?)?(urls?|uris?|links?|href|site|address|domain)$`)
+	declaresSeparator = lazy.Regexp(`(?i)^"?sep=([,;|\t])"?[ ,;]*$`)
+	addressHeading    = lazy.Regexp(`(?i)^(page[ _-]?|web[ _-]?)?(urls?|uris?|links?|href|site|address|domain)$`)
 )
 
 // tableRows reads the lines as CSV, without comments and empty rows.
@@ -108,7 +109,7 @@ func doubtfulSeparator(plain []row, wantsColumn bool) (rune, error) {
 			return strings.ContainsRune(unwrap(r.cells[0]), separatorNames[name]) && !strings.HasPrefix(r.cells[0], `"`)
 		}
 		headed := slices.ContainsFunc(above, splits)
-		doubtful := slices.IndexFunc(data, func(r row) bool { return splits(r) && (headed || secondAddress.MatchString(r.cells[0])) })
+		doubtful := slices.IndexFunc(data, func(r row) bool { return splits(r) && (headed || secondAddress().MatchString(r.cells[0])) })
 		if !slices.ContainsFunc(data, func(r row) bool { return !splits(r) }) {
 			doubtful = 0
 		}
@@ -127,7 +128,7 @@ func doubtfulSeparator(plain []row, wantsColumn bool) (rune, error) {
 func splitHeading(rows []row) (heading row, data []row) {
 	first := slices.IndexFunc(rows, row.hasAddress)
 	for _, r := range rows[:max(first, 0)] {
-		if len(r.cells) >= len(heading.cells) && !slices.ContainsFunc(heading.cells, addressHeading.MatchString) || slices.ContainsFunc(r.cells, addressHeading.MatchString) {
+		if len(r.cells) >= len(heading.cells) && !slices.ContainsFunc(heading.cells, addressHeading().MatchString) || slices.ContainsFunc(r.cells, addressHeading().MatchString) {
 			heading = r
 		}
 	}
@@ -151,7 +152,7 @@ func findColumn(rows []row, chosen string) (int, error) {
 			}
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(some), func(i int) bool { return !addressHeading.MatchString(heading.cell(i)) })
+	named := slices.DeleteFunc(slices.Clone(some), func(i int) bool { return !addressHeading().MatchString(heading.cell(i)) })
 	full := slices.DeleteFunc(slices.Clone(some), func(i int) bool { return counts[i]*2 < len(data) })
 	for _, candidates := range [][]int{some, named, full} {
 		if len(candidates) == 1 {

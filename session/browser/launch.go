@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // outputGrace bounds the wait for a stray child that holds the browser's stderr.
@@ -101,10 +102,10 @@ func flags(cfg Config, folder string) []string {
 	return args
 }
 
-var private = regexp.MustCompile(`(?i)^(TABWIRE_|[^=]*(TOKEN|SECRET|PASSW|CREDENTIAL|KEY|PROXY)[^=]*=)`)
+var private = lazy.Regexp(`(?i)^(TABWIRE_|[^=]*(TOKEN|SECRET|PASSW|CREDENTIAL|KEY|PROXY)[^=]*=)`)
 
 // environment withholds the server's secrets. The rest stays, since a wrapper
 // script or a display may need any of it.
 func environment(folder string) []string {
-	return append(slices.DeleteFunc(os.Environ(), private.MatchString), "TMPDIR="+folder)
+	return append(slices.DeleteFunc(os.Environ(), private().MatchString), "TMPDIR="+folder)
 }

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // endpoint is a host in canonical form, and a port. In a rule, port 0 is any.
@@ -48,7 +49,7 @@ func parseEndpoint(s string, defaultPort uint16) (endpoint, error) {
 	return newEndpoint(host, uint16(port)), nil
 }
 
-var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+var hostName = lazy.Regexp(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
 
 func parseRule(s string) (endpoint, error) {
 	const form = "give HOST or HOST:PORT, such as localhost:3000, with no scheme, path or wildcard"
@@ -59,7 +60,7 @@ func parseRule(s string) (endpoint, error) {
 	if err != nil {
 		return endpoint{}, fmt.Errorf("--allow-host %q: %w", s, err)
 	}
-	if _, err := netip.ParseAddr(rule.host); err != nil && !hostName.MatchString(rule.host) {
+	if _, err := netip.ParseAddr(rule.host); err != nil && !hostName().MatchString(rule.host) {
 		return endpoint{}, fmt.Errorf("--allow-host %q: %s", s, form)
 	}
 	return rule, nil

@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -26,8 +27,8 @@ var (
 	// ErrLanguage means that a language is not written as Tesseract names them.
 	ErrLanguage = errors.New(`want Tesseract's names for languages, such as "deu" or "eng+chi_tra"`)
 
-	languages      = regexp.MustCompile(`^[A-Za-z]\w*(\+[A-Za-z]\w*)*$`)
-	failedLanguage = regexp.MustCompile(`Failed loading language '(\w+)'`)
+	languages      = lazy.Regexp(`^[A-Za-z]\w*(\+[A-Za-z]\w*)*$`)
+	failedLanguage = lazy.Regexp(`Failed loading language '(\w+)'`)
 
 	// Each run fills a core, so further callers wait their turn.
 	running = make(chan struct{}, runtime.NumCPU())
@@ -35,7 +36,7 @@ var (
 
 // CheckLanguage refuses a malformed language. The empty one means English.
 func CheckLanguage(language string) error {
-	if len(language) > mostLanguageBytes || language != "" && !languages.MatchString(language) {
+	if len(language) > mostLanguageBytes || language != "" && !languages().MatchString(language) {
 		return ErrLanguage
 	}
 	return nil
@@ -70,7 +71,7 @@ func Recognize(ctx context.Context, png []byte, language string) (string, error)
 	}
 	text, err := cmd.Output()
 	// With one of several languages missing, Tesseract complains and yet succeeds.
-	absent := failedLanguage.FindStringSubmatch(complaints.String())
+	absent := failedLanguage().FindStringSubmatch(complaints.String())
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("%w: run `apt install tesseract-ocr` or `brew install tesseract` there", ErrMissing)

@@ -180,7 +180,7 @@ func (s *step) claim() {
 	s.family.acting(s.Page)
 	s.batch.summaries = append(s.batch.summaries, s.result.Summary)
 	cause := proto.CloneOf(cmp.Or(s.batch.Cause, &pb.Cause{}))
-	cause.Summary = clip(strings.Join(s.batch.summaries, "; "), 500)
+	cause.Summary = snapshot.Clip(strings.Join(s.batch.summaries, "; "), 500)
 	s.cause.Store(cause)
 }
 

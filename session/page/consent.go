@@ -59,7 +59,7 @@ func (s *step) intent(action string, e element) Intent {
 	if s.batch.Rule == nil || e.doc == nil {
 		return intent
 	}
-	if url := e.path[0].URL; originOf(url) != "" {
+	if url := e.path[0].URL; strings.HasPrefix(url, "http") {
 		intent.URL = url
 	}
 	intent.target = e.node().Ref
@@ -72,13 +72,13 @@ func (s *step) intent(action string, e element) Intent {
 			around = n
 		}
 	}
-	intent.Context = clip(snapshot.Text(around), maxContext)
+	intent.Context = snapshot.Clip(snapshot.Text(around), maxContext)
 	return intent
 }
 
 func (s *step) scriptIntent(script string) Intent {
 	intent := s.intent("evaluate", element{})
-	intent.Context = clip(script, maxContext)
+	intent.Context = snapshot.Clip(script, maxContext)
 	return intent
 }
 
@@ -154,7 +154,7 @@ func (s *step) stillAsApproved(ctx context.Context, was approval, now Intent) er
 
 // withoutClocks blanks the numbers that are no amounts of money.
 func withoutClocks(text string) string {
-	return numbers.ReplaceAllString(text, "#") + strings.Join(amounts.FindAllString(text, -1), " ")
+	return numbers().ReplaceAllString(text, "#") + strings.Join(amounts().FindAllString(text, -1), " ")
 }
 
 // approving runs try, and again each time that what held it has been allowed.

@@ -21,7 +21,7 @@ func dialogOpen(dialog *pb.Dialog) *Failure {
 }
 
 func (p *Page) dialogOpened(event gjson.Result) {
-	text := func(field string) string { return clip(p.secrets.text(event.Get(field).Str), maxDialogText) }
+	text := func(field string) string { return snapshot.Clip(p.secrets.text(event.Get(field).Str), maxDialogText) }
 	dialog := &pb.Dialog{Kind: event.Get("type").Str, Message: text("message"), DefaultText: text("defaultPrompt")}
 	// The event goes out first, so that it is never behind the result of the action that the dialog ends.
 	p.emit(&pb.Event{Text: describeDialog(dialog) + " opened", Kind: &pb.Event_DialogOpened{DialogOpened: dialog}})

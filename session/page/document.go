@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tabwire/tabwire/session/browser"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 // callLimit bounds a call to the page where the caller has set no sooner deadline.
@@ -103,7 +104,7 @@ func (p *Page) answer(ctx context.Context, d *document, call *browser.Call) (gjs
 	// A report is huge, and each look-up scans it.
 	value := reply.Get("result.value")
 	if value.Type != gjson.String && reply.Get("result.subtype").Str == "error" {
-		return reply, fmt.Errorf("the probe failed: %s", clip(reply.Get("result.description").Str, 300))
+		return reply, fmt.Errorf("the probe failed: %s", snapshot.Clip(reply.Get("result.description").Str, 300))
 	}
 	return value, nil
 }

@@ -2,13 +2,13 @@ package page
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // partialMatch finds the operators that could spell out a field's value letter by letter.
-var partialMatch = regexp.MustCompile(`[*^$|~](/\*.*\*/)?=`)
+var partialMatch = lazy.Regexp(`[*^$|~](/\*.*\*/)?=`)
 
 // element is a node of the present tree, and where to reach it.
 type element struct {
@@ -109,7 +109,7 @@ func (p *Page) match(ctx context.Context, target snapshot.Target) (exact, near [
 			exact = []snapshot.Ref{e.node().Ref}
 		}
 	case snapshot.TargetCSS:
-		if p.secrets.filled.Load() && partialMatch.MatchString(target.Text) {
+		if p.secrets.filled.Load() && partialMatch().MatchString(target.Text) {
 			return nil, nil, Fail(pb.Reason_REASON_BLOCKED, "selectors that match part of an attribute are off once a named secret has been filled").Advise("use a ref")
 		}
 		for _, d := range p.shownDocuments() {
@@ -119,7 +119,7 @@ func (p *Page) match(ctx context.Context, target snapshot.Target) (exact, near [
 			} else if err != nil {
 				return nil, nil, err
 			} else if !ids.IsArray() {
-				return nil, nil, invalid("target", `%s is not a ref such as @12, a role and name such as button "Pay", text "…", testid "…" or a CSS selector`, snapshot.Quote(clip(target.Text, 100)))
+				return nil, nil, invalid("target", `%s is not a ref such as @12, a role and name such as button "Pay", text "…", testid "…" or a CSS selector`, snapshot.Quote(snapshot.Clip(target.Text, 100)))
 			}
 			exact = append(exact, p.refsOf(d, ids.Array())...)
 		}
@@ -148,7 +148,7 @@ func (p *Page) resolve(ctx context.Context, text string) (element, error) {
 		return element{}, err
 	}
 	if len(exact) > 1 {
-		return element{}, p.withCandidates(Fail(pb.Reason_REASON_AMBIGUOUS, "%d elements match %s", len(exact), clip(text, 200)), exact).
+		return element{}, p.withCandidates(Fail(pb.Reason_REASON_AMBIGUOUS, "%d elements match %s", len(exact), snapshot.Clip(text, 200)), exact).
 			Advise("use the ref of the one that you mean")
 	}
 	if len(exact) == 1 {
@@ -159,7 +159,7 @@ func (p *Page) resolve(ctx context.Context, text string) (element, error) {
 	if target.Kind == snapshot.TargetRef && target.Ref < p.NextRef() {
 		return element{}, Fail(pb.Reason_REASON_STALE, "%s is no longer on the page", target.Ref).Advise(lookAgain)
 	}
-	return element{}, p.withCandidates(Fail(pb.Reason_REASON_NOT_FOUND, "nothing visible matches %s", clip(text, 200)), near).Advise(lookAgain)
+	return element{}, p.withCandidates(Fail(pb.Reason_REASON_NOT_FOUND, "nothing visible matches %s", snapshot.Clip(text, 200)), near).Advise(lookAgain)
 }
 
 func (p *Page) withCandidates(f *Failure, refs []snapshot.Ref) *Failure {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -68,12 +67,4 @@ func failure(err error) error {
 func hasReason(err error, reason pb.Reason) bool {
 	var typed *Failure
 	return errors.As(err, &typed) && typed.Reason == reason
-}
-
-// clip makes page text valid UTF-8 of at most limit bytes.
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit-len("…")] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
 }

@@ -122,7 +122,7 @@ func (s *step) fileInput(ctx context.Context, target string) (*chooser, error) {
 	const verb = "set files on"
 	if top, err := s.top(); err == nil {
 		if input, err := s.chooserOf(ctx, top, "fileInput", target); err == nil {
-			s.describe(verb, clip(target, 200))
+			s.describe(verb, snapshot.Clip(target, 200))
 			return input, s.permitted(ctx, func() Intent { return s.intent("set_files", element{}) })
 		}
 	}
@@ -156,7 +156,7 @@ func (p *Page) chooserOf(ctx context.Context, d *document, function string, arg 
 }
 
 func (p *Page) downloadBegan(event gjson.Result) {
-	file := &pb.File{Id: event.Get("guid").Str, Name: clip(p.secrets.text(event.Get("suggestedFilename").Str), 255)}
+	file := &pb.File{Id: event.Get("guid").Str, Name: snapshot.Clip(p.secrets.text(event.Get("suggestedFilename").Str), 255)}
 	began := proto.CloneOf(file)
 	p.update(func() {
 		if f := p.frames[event.Get("frameId").Str]; f != nil {

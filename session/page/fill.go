@@ -157,7 +157,7 @@ func (s *step) confirmValue(ctx context.Context, f field, value, old string) err
 	case f.secret:
 		s.note("the page altered the value")
 	default:
-		s.note("the page altered the value to " + excerpt(maskCards(held.Str, anyCard)))
+		s.note("the page altered the value to " + excerpt(maskCards(held.Str, anyCard())))
 	}
 	return nil
 }

@@ -139,7 +139,7 @@ func (p *Page) frameDetached(f *frame) {
 func (p *Page) frameNavigated(f *frame, about gjson.Result) {
 	f.arrive()
 	if f == p.main {
-		f.origin = originOf(about.Get("url").Str)
+		f.origin = OriginOf(about.Get("url").Str)
 		p.family.storage.visit(f.origin)
 		p.posted = p.traffic.posted(about.Get("loaderId").Str)
 		p.arrivedAt(cmp.Or(about.Get("unreachableUrl").Str, about.Get("url").Str+about.Get("urlFragment").Str))

@@ -29,14 +29,14 @@ func (p *Page) interceptions() []proto.FetchRequestPattern {
 		patterns = append(patterns, proto.FetchRequestPattern{URLPattern: "*", ResourceType: resourceTypes[kind]})
 	}
 	for _, access := range p.cfg.Options.GetOrigins() {
-		patterns = append(patterns, proto.FetchRequestPattern{URLPattern: originOf(access.GetOrigin()) + "/*"})
+		patterns = append(patterns, proto.FetchRequestPattern{URLPattern: OriginOf(access.GetOrigin()) + "/*"})
 	}
 	return patterns
 }
 
 func (p *Page) accessFor(url string) *pb.OriginAccess {
 	for _, access := range p.cfg.Options.GetOrigins() {
-		if originOf(access.GetOrigin()) == originOf(url) {
+		if OriginOf(access.GetOrigin()) == OriginOf(url) {
 			return access
 		}
 	}

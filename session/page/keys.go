@@ -11,6 +11,7 @@ import (
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/rivo/uniseg"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 // key is a key of a US keyboard, or any other character as if it had one.
@@ -82,7 +83,7 @@ func parseChord(chord string) ([]key, error) {
 		}
 		k, ok := keyNamed(name)
 		if !ok {
-			return nil, fmt.Errorf("%q is not a key: give one character, or a name such as Enter, Tab, Escape or ArrowDown", clip(name, 50))
+			return nil, fmt.Errorf("%q is not a key: give one character, or a name such as Enter, Tab, Escape or ArrowDown", snapshot.Clip(name, 50))
 		}
 		if keys = append(keys, k); name == rest {
 			return keys, nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -70,10 +70,10 @@ func keepRecent[Entry any](t *traffic, log []Entry, entry Entry) []Entry {
 	return append(log, entry)
 }
 
-var privateParts = regexp.MustCompile(`([?&#;][^=&#\s]*=)[^&#\s]+|(://)[^/?#\s]*@`)
+var privateParts = lazy.Regexp(`([?&#;][^=&#\s]*=)[^&#\s]+|(://)[^/?#\s]*@`)
 
 // withoutQueryValues drops the parts of addresses that carry tokens and passwords.
-func withoutQueryValues(text string) string { return privateParts.ReplaceAllString(text, "$1$2") }
+func withoutQueryValues(text string) string { return privateParts().ReplaceAllString(text, "$1$2") }
 
 func (p *Page) requestEvent(method string, event gjson.Result) {
 	t, id := &p.traffic, event.Get("requestId").Str
@@ -117,7 +117,7 @@ func (p *Page) requestBegan(id string, event gjson.Result) {
 		return
 	}
 	r := &request{
-		entry: &pb.RequestEntry{Method: sent.Get("method").Str, Url: clip(withoutQueryValues(url), maxLogText), Kind: event.Get("type").Str},
+		entry: &pb.RequestEntry{Method: sent.Get("method").Str, Url: snapshot.Clip(withoutQueryValues(url), maxLogText), Kind: event.Get("type").Str},
 		frame: event.Get("frameId").Str, loader: event.Get("loaderId").Str, during: p.activity,
 	}
 	if redirected := t.open[id]; redirected != nil {
@@ -177,7 +177,7 @@ func (p *Page) logged(method string, event gjson.Result) {
 	for _, arg := range event.Get("args").Array() {
 		entry.Text = strings.TrimPrefix(entry.Text+" "+cmp.Or(arg.Get("value").String(), arg.Get("description").Str, arg.Get("type").Str), " ")
 	}
-	entry.Text = clip(p.secrets.text(entry.Text), maxLogText)
+	entry.Text = snapshot.Clip(p.secrets.text(entry.Text), maxLogText)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.traffic.console = keepRecent(&p.traffic, p.traffic.console, entry)
@@ -196,7 +196,7 @@ func (s *step) report() error {
 		if r.entry.Status < http.StatusBadRequest {
 			why = s.explain(r).Error()
 		}
-		s.result.Problems = append(s.result.Problems, s.secrets.text(fmt.Sprintf("%s %s failed: %s", r.entry.Method, snapshot.Quote(clip(r.entry.Url, 200)), why)))
+		s.result.Problems = append(s.result.Problems, s.secrets.text(fmt.Sprintf("%s %s failed: %s", r.entry.Method, snapshot.Quote(snapshot.Clip(r.entry.Url, 200)), why)))
 	}
 	s.result.Problems = append(slices.Compact(s.result.Problems), s.during.problems...)
 	s.result.Popups = s.during.popups

@@ -71,7 +71,7 @@ func (s *step) click(ctx context.Context, click *pb.Click) error {
 	for _, name := range click.GetModifiers() {
 		held, ok := keyNamed(name)
 		if !ok || held.modifier == 0 {
-			return invalid("click.modifiers", "%q is not Alt, Control, Meta or Shift", clip(name, 50))
+			return invalid("click.modifiers", "%q is not Alt, Control, Meta or Shift", snapshot.Clip(name, 50))
 		}
 		modifiers |= held.modifier
 	}

@@ -12,6 +12,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/session/egress"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 func (s *step) goTo(ctx context.Context, address string) error {
@@ -22,7 +23,7 @@ func (s *step) goTo(ctx context.Context, address string) error {
 			return invalid("url", "%s", err)
 		}
 	}
-	s.describe("navigate to", clip(withoutQueryValues(address), 200))
+	s.describe("navigate to", snapshot.Clip(withoutQueryValues(address), 200))
 	return s.load(ctx, address, "Page.navigate", proto.PageNavigate{URL: address})
 }
 

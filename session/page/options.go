@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 var knownDevices = []devices.Device{
@@ -69,7 +70,7 @@ func CheckOptions(options *pb.PageOptions) error {
 
 func checkAccess(field string, access *pb.OriginAccess) error {
 	u, err := url.Parse(access.GetOrigin())
-	if err != nil || originOf(access.GetOrigin()) == "" || strings.Trim(u.RequestURI(), "/") != "" || u.User != nil || strings.Contains(u.Host, "*") {
+	if err != nil || OriginOf(access.GetOrigin()) == "" || strings.Trim(u.RequestURI(), "/") != "" || u.User != nil || strings.Contains(u.Host, "*") {
 		return invalid(field+".origin", "must be a scheme, a host and an optional port, such as https://shop.test")
 	}
 	if len(access.GetHeaders()) > 64 {
@@ -77,21 +78,8 @@ func checkAccess(field string, access *pb.OriginAccess) error {
 	}
 	for name, value := range access.GetHeaders() {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || len(name)+len(value) > 8<<10 {
-			return invalid(field+".headers", "%q must be a header name with one line of at most 8 KiB", clip(name, 100))
+			return invalid(field+".headers", "%q must be a header name with one line of at most 8 KiB", snapshot.Clip(name, 100))
 		}
 	}
 	return nil
-}
-
-// originOf returns a URL's origin as the browser writes it, or "" if it is not http or https.
-func originOf(raw string) string {
-	u, err := url.Parse(raw)
-	if err != nil || u.Host == "" {
-		return ""
-	}
-	usualPort, web := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	if !web {
-		return ""
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort)
 }

@@ -13,6 +13,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -130,11 +131,11 @@ func (r *redactor) plain(text string) string {
 	return text
 }
 
-func (r *redactor) text(text string) string { return maskCards(r.plain(text), groupedCard) }
+func (r *redactor) text(text string) string { return maskCards(r.plain(text), groupedCard()) }
 
 func (r *redactor) facts(facts snapshot.Facts) snapshot.Facts {
 	facts.Name, facts.URL = r.text(facts.Name), r.plain(facts.URL)
-	facts.Value = maskCards(r.plain(facts.Value), anyCard)
+	facts.Value = maskCards(r.plain(facts.Value), anyCard())
 	if r.version() > 0 {
 		facts.Attrs = slices.Clone(facts.Attrs)
 		for i := range facts.Attrs {
@@ -147,8 +148,8 @@ func (r *redactor) facts(facts snapshot.Facts) snapshot.Facts {
 // One in ten long numbers passes a card's check digit by chance. So in running
 // text, where order numbers and barcodes live, only a card's grouping counts.
 var (
-	groupedCard = regexp.MustCompile(`\b(?:2[2-7]|[3-6]\d)\d\d(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})\b`)
-	anyCard     = regexp.MustCompile(`\b(?:2[2-7]|[3-6]\d)(?:[ -]?\d){12,17}\b`)
+	groupedCard = lazy.Regexp(`\b(?:2[2-7]|[3-6]\d)\d\d(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})\b`)
+	anyCard     = lazy.Regexp(`\b(?:2[2-7]|[3-6]\d)(?:[ -]?\d){12,17}\b`)
 )
 
 const shortestCard = 14

@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/session/browser"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 const (
@@ -85,7 +86,7 @@ func (p *Page) settle(parent context.Context, how settling) ([]string, error) {
 
 func (p *Page) tidy(pending []string) []string {
 	for i, label := range pending {
-		pending[i] = clip(p.secrets.text(withoutQueryValues(label)), 200)
+		pending[i] = snapshot.Clip(p.secrets.text(withoutQueryValues(label)), 200)
 	}
 	slices.Sort(pending)
 	pending = slices.Compact(pending)

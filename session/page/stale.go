@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const (
@@ -117,14 +118,14 @@ func joined(pieces []piece) string {
 }
 
 var (
-	numbers = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
+	numbers = lazy.Regexp(`\d+(?:[.,:]\d+)*`)
 	amounts = besideCurrency(`\d[\d.,]*`)
 	// money finds an amount whose changed digits have been replaced by #.
 	money = besideCurrency(`[\d.,]*#[\d.,]*`)
 )
 
-func besideCurrency(number string) *regexp.Regexp {
-	return regexp.MustCompile(`(?:\p{Sc}|` + currencies + `)\s*-?` + number + `|` + number + `\s*(?:\p{Sc}|` + currencies + `)`)
+func besideCurrency(number string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?:\p{Sc}|` + currencies + `)\s*-?` + number + `|` + number + `\s*(?:\p{Sc}|` + currencies + `)`)
 }
 
 const currencies = `\b(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|KRW|RUB|ZAR|BTC|ETH|kr|(?i:dollars?|euros?|pounds?|cents?))\b|zł|Kč|[円元원]`
@@ -174,7 +175,7 @@ func rowChange(was, now []piece) string {
 	return "its row read " + excerpt(joined(was)) + " and now reads " + excerpt(joined(now))
 }
 
-func excerpt(text string) string { return snapshot.Quote(clip(text, 200)) }
+func excerpt(text string) string { return snapshot.Quote(snapshot.Clip(text, 200)) }
 
 // align pairs each old piece with a new one that is the same, or differs in
 // digits alone and is no amount of money.
@@ -187,15 +188,15 @@ func align(was, now []piece, additions bool) (clocks []snapshot.Ref, same bool) 
 	}
 	at := 0
 	for _, old := range was {
-		shape := numbers.ReplaceAllString(old.text, "#")
-		for at < len(now) && additions && numbers.ReplaceAllString(now[at].text, "#") != shape {
+		shape := numbers().ReplaceAllString(old.text, "#")
+		for at < len(now) && additions && numbers().ReplaceAllString(now[at].text, "#") != shape {
 			at++
 		}
 		if at == len(now) {
 			return nil, false
 		}
 		if next := now[at]; next.text != old.text {
-			if numbers.ReplaceAllString(next.text, "#") != shape || changesMoney(old.text, now, at) {
+			if numbers().ReplaceAllString(next.text, "#") != shape || changesMoney(old.text, now, at) {
 				return nil, false
 			}
 			clocks = append(clocks, next.holder)
@@ -207,8 +208,8 @@ func align(was, now []piece, additions bool) (clocks []snapshot.Ref, same bool) 
 
 // changesMoney reports whether a number that differs from old stands beside a currency.
 func changesMoney(old string, now []piece, at int) bool {
-	before := numbers.FindAllString(old, -1)
-	marked := numbers.ReplaceAllStringFunc(strings.ReplaceAll(now[at].text, "#", ""), func(number string) string {
+	before := numbers().FindAllString(old, -1)
+	marked := numbers().ReplaceAllStringFunc(strings.ReplaceAll(now[at].text, "#", ""), func(number string) string {
 		if len(before) == 0 {
 			return "#"
 		}
@@ -220,12 +221,12 @@ func changesMoney(old string, now []piece, at int) bool {
 	})
 	// A currency in a piece of its own belongs to this one; one with its own number does not.
 	bare := func(pieces []piece) string {
-		if text := joined(pieces); !numbers.MatchString(text) {
+		if text := joined(pieces); !numbers().MatchString(text) {
 			return text
 		}
 		return ""
 	}
-	return money.MatchString(bare(now[max(0, at-1):at]) + " " + marked + " " + bare(now[at+1:min(len(now), at+2)]))
+	return money().MatchString(bare(now[max(0, at-1):at]) + " " + marked + " " + bare(now[at+1:min(len(now), at+2)]))
 }
 
 // checkUnchanged refuses a target that is not what it was in the tree seen.

@@ -210,8 +210,8 @@ func (p *Page) Restore(ctx context.Context, storage *Storage) error {
 	}
 	stored := map[string][]Item{}
 	for _, origin := range storage.Origins {
-		if len(origin.LocalStorage) > 0 && originOf(origin.Origin) != "" {
-			stored[originOf(origin.Origin)] = origin.LocalStorage
+		if len(origin.LocalStorage) > 0 && OriginOf(origin.Origin) != "" {
+			stored[OriginOf(origin.Origin)] = origin.LocalStorage
 		}
 	}
 	write := func(origin string) string {

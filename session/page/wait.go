@@ -47,7 +47,7 @@ func (s *step) condition(wait *pb.Wait) (what string, holds func(context.Context
 	switch condition := wait.GetCondition().(type) {
 	case *pb.Wait_Target:
 		target, err := parseTarget(condition.Target)
-		return clip(condition.Target, 200), func(ctx context.Context) (bool, error) {
+		return snapshot.Clip(condition.Target, 200), func(ctx context.Context) (bool, error) {
 			refs, _, err := s.match(ctx, target)
 			for _, ref := range refs {
 				if e, ok := s.elementAt(ref); ok && !e.node().States.Has(snapshot.Hidden) {

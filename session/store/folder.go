@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const extension = ".json"
@@ -20,12 +21,12 @@ const extension = ".json"
 // folder holds a file for each blob. Several processes may share it.
 type folder string
 
-var plainName = regexp.MustCompile(`^[a-z0-9_-][a-z0-9._-]*$`)
+var plainName = lazy.Regexp(`^[a-z0-9_-][a-z0-9._-]*$`)
 
 // fileName marks a name with its hash if it has capitals, which some disks
 // ignore, or starts with a dot, as ".." does.
 func fileName(name string) string {
-	if plainName.MatchString(name) {
+	if plainName().MatchString(name) {
 		return name
 	}
 	hash := sha256.Sum256([]byte(name))

@@ -5,10 +5,10 @@ package store
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/session/page"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // Key is a blob's path. Its parts have passed CheckName, and case matters.
@@ -81,13 +81,13 @@ func Invalid(field, format string, args ...any) error {
 }
 
 // A counted repeat in the pattern would add most of a millisecond to each start.
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+var namePattern = lazy.Regexp(`^[A-Za-z0-9._-]+$`)
 
 const maxNameBytes = 128
 
 // CheckName refuses what cannot name a token, namespace, profile or secret.
 func CheckName(field, name string) error {
-	if len(name) > maxNameBytes || !namePattern.MatchString(name) {
+	if len(name) > maxNameBytes || !namePattern().MatchString(name) {
 		return Invalid(field, `must be 1 to 128 ASCII letters, digits, ".", "_" or "-"`)
 	}
 	return nil

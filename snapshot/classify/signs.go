@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const mostLabelBytes = 160
@@ -39,11 +39,11 @@ type place struct {
 }
 
 var (
-	searchName   = regexp.MustCompile(`(?i)^(q|s|k|wd|kw|query|keywords?|search.*|.*[_-](query|search))$`)
-	cardName     = regexp.MustCompile(`(?i)card.?(num|no\b|holder)|\bcc.?(num|exp)|cv[vc]|\biban\b`)
-	quantityName = regexp.MustCompile(`(?i)qty|quantity`)
-	paymentHost  = regexp.MustCompile(`^https://([^/]+\.)?(stripe\.com|braintreegateway\.com|adyen\.com|checkout\.com|squareup\.com|klarna\.com)/`)
-	figure       = regexp.MustCompile(`^[+-]?\p{Sc}? ?\d[\d.,  ]*([%kKM万]| ?\p{Sc})?$`)
+	searchName   = lazy.Regexp(`(?i)^(q|s|k|wd|kw|query|keywords?|search.*|.*[_-](query|search))$`)
+	cardName     = lazy.Regexp(`(?i)card.?(num|no\b|holder)|\bcc.?(num|exp)|cv[vc]|\biban\b`)
+	quantityName = lazy.Regexp(`(?i)qty|quantity`)
+	paymentHost  = lazy.Regexp(`^https://([^/]+\.)?(stripe\.com|braintreegateway\.com|adyen\.com|checkout\.com|squareup\.com|klarna\.com)/`)
+	figure       = lazy.Regexp(`^[+-]?\p{Sc}? ?\d[\d.,  ]*([%kKM万]| ?\p{Sc})?$`)
 )
 
 func gather(page Page) *signs {
@@ -95,7 +95,7 @@ func (s *signs) visit(n *snapshot.Node, in place) {
 
 func isSearchBox(n *snapshot.Node, in place) bool {
 	typed := n.Role == "textbox" || n.Role == "combobox" && n.Tag != "select"
-	return n.Role == "searchbox" || typed && (in.search || searchName.MatchString(n.Attr("name")))
+	return n.Role == "searchbox" || typed && (in.search || searchName().MatchString(n.Attr("name")))
 }
 
 func (s *signs) content(n *snapshot.Node, in place) {
@@ -133,7 +133,7 @@ func (s *signs) content(n *snapshot.Node, in place) {
 	case "time":
 		s.dates++
 	case snapshot.RoleFrame:
-		if paymentHost.MatchString(n.URL) || cardWords.in([]string{n.Name}) != "" {
+		if paymentHost().MatchString(n.URL) || cardWords.in([]string{n.Name}) != "" {
 			s.paymentFrames++
 		}
 	}
@@ -149,7 +149,7 @@ func (s *signs) content(n *snapshot.Node, in place) {
 // isFigure reports whether the node shows one number on a line of its own, outside a table.
 func isFigure(n *snapshot.Node) bool {
 	return n.States.Has(snapshot.Block) && n.Tag != "td" && n.Tag != "li" && n.Role != "gridcell" && !n.IsControl() &&
-		len(n.Children) > 0 && n.Count() <= 4 && len(n.Children[0].Name) < 20 && figure.MatchString(strings.TrimSpace(n.Children[0].Name))
+		len(n.Children) > 0 && n.Count() <= 4 && len(n.Children[0].Name) < 20 && figure().MatchString(strings.TrimSpace(n.Children[0].Name))
 }
 
 func (s *signs) field(n *snapshot.Node, in place) {
@@ -160,14 +160,14 @@ func (s *signs) field(n *snapshot.Node, in place) {
 	}
 	names := n.Attr("name") + " " + n.Attr("id")
 	switch {
-	case strings.Contains(use, "cc-"), cardName.MatchString(names), cardWords.in([]string{n.Name, n.Attr("placeholder")}) != "":
+	case strings.Contains(use, "cc-"), cardName().MatchString(names), cardWords.in([]string{n.Name, n.Attr("placeholder")}) != "":
 		s.cardFields++
 	case strings.EqualFold(n.Attr("type"), "password"), strings.HasSuffix(use, "-password"):
 		s.passwords++
 		s.modalPassword = s.modalPassword || in.modal
 	case n.Tag == "textarea":
 		s.textAreas++
-	case quantityName.MatchString(names):
+	case quantityName().MatchString(names):
 		s.quantities++
 	}
 }
@@ -191,7 +191,7 @@ func (s *signs) addressHasQuery() bool {
 		return false
 	}
 	for name, values := range address.Query() {
-		if searchName.MatchString(name) && values[0] != "" {
+		if searchName().MatchString(name) && values[0] != "" {
 			return true
 		}
 	}

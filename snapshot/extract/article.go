@@ -2,7 +2,6 @@ package extract
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const mostBylineBytes = 200
@@ -53,13 +53,13 @@ func (r *reader) article() (*pb.Reading, error) {
 // that shows the title, or nil.
 func (r *reader) describeArticle(article *pb.Article, content *node, d declared) *node {
 	item := d.article()
-	titles := []string{d.meta("og:title"), plain(item.Get("headline")), d.meta("twitter:title"), oneLine(r.root.Name)}
+	titles := []string{d.meta("og:title"), plain(item.Get("headline")), d.meta("twitter:title"), snapshot.OneLine(r.root.Name)}
 	heading := titleHeading(r.scope, titles, d.meta("og:site_name"))
 	// A target with a heading of its own may be one article of many, which the head is not about.
 	own := first(content, hasRole("heading"))
 	pageWide := r.wholePage() || heading != nil || own == nil
 	article.Title = withoutSiteName(cmp.Or(titles...), d.meta("og:site_name"))
-	start := titleSeparator.Split(cmp.Or(titles...), 2)[0]
+	start := titleSeparator().Split(cmp.Or(titles...), 2)[0]
 	switch shown := mainHeading(r.scope, content); {
 	case !pageWide:
 		article.Title, heading = wordsOf(own), own
@@ -91,7 +91,7 @@ func titleHeading(scope *node, titles []string, site string) *node {
 		var best *node
 		bestFit := 0
 		title = strings.ToLower(prefix(title, 1000))
-		parts := titleSeparator.Split(title, -1)
+		parts := titleSeparator().Split(title, -1)
 		for _, heading := range headings {
 			text := strings.ToLower(wordsOf(heading))
 			at := strings.Index(title, text)
@@ -127,11 +127,11 @@ func mainHeading(scope, content *node) *node {
 
 func isTitle(n *node) bool { return n.Role == "heading" && n.Level == 1 }
 
-var titleSeparator = regexp.MustCompile(` [|\-–—·»] | :: |｜|\|`)
+var titleSeparator = lazy.Regexp(` [|\-–—·»] | :: |｜|\|`)
 
 // withoutSiteName drops a title's last part, if that is the site's name or the shorter part.
 func withoutSiteName(title, site string) string {
-	separators := titleSeparator.FindAllStringIndex(title, -1)
+	separators := titleSeparator().FindAllStringIndex(title, -1)
 	if separators == nil {
 		return title
 	}
@@ -147,9 +147,9 @@ func withoutSiteName(title, site string) string {
 }
 
 var (
-	bylineWords = regexp.MustCompile(`^(?:(?:[Bb]y|Von|Par|Por|Di|Door) (\p{Lu}[^|·•,\d]*)|(?:Author|Автор|作者|著者|記者|记者) ?[:：] ?([^|·•,\d]+))`)
-	authorPage  = regexp.MustCompile(`/aut(hors?|or|eur)/.`)
-	writtenDate = regexp.MustCompile(`\b\d{4}(?:-\d\d-\d\d|/\d\d?/\d\d?)|\d{4}年\d\d?月\d\d?日|\b\d\d?\.\d\d?\.\d{4}\b|` +
+	bylineWords = lazy.Regexp(`^(?:(?:[Bb]y|Von|Par|Por|Di|Door) (\p{Lu}[^|·•,\d]*)|(?:Author|Автор|作者|著者|記者|记者) ?[:：] ?([^|·•,\d]+))`)
+	authorPage  = lazy.Regexp(`/aut(hors?|or|eur)/.`)
+	writtenDate = lazy.Regexp(`\b\d{4}(?:-\d\d-\d\d|/\d\d?/\d\d?)|\d{4}年\d\d?月\d\d?日|\b\d\d?\.\d\d?\.\d{4}\b|` +
 		`\b\d\d?\.? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\pL* \d{4}\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\pL*\.? \d\d?, \d{4}\b`)
 )
 
@@ -167,10 +167,10 @@ func (r *reader) byline(heading, content *node) (author, date string) {
 		}
 		if m := r.measured(n); m.text > 0 && m.text <= mostBylineBytes {
 			switch property := n.Attr("itemprop"); {
-			case property == "author", slices.Contains(strings.Fields(n.Attr("rel")), "author"), n.Role == "link" && authorPage.MatchString(n.URL):
+			case property == "author", slices.Contains(strings.Fields(n.Attr("rel")), "author"), n.Role == "link" && authorPage().MatchString(n.URL):
 				author = cmp.Or(author, wordsOf(n))
 			case property == "datePublished", n.Tag == "time":
-				date = cmp.Or(date, oneLine(n.Attr("datetime")), wordsOf(n))
+				date = cmp.Or(date, snapshot.OneLine(n.Attr("datetime")), wordsOf(n))
 			case isBlock(n) && m.text < leastParagraphBytes:
 				lines = append(lines, linesOf(n)...)
 			}
@@ -178,8 +178,8 @@ func (r *reader) byline(heading, content *node) (author, date string) {
 		return !isMargin(n) && !isTable(n)
 	})
 	for _, line := range lines {
-		date = cmp.Or(date, writtenDate.FindString(line))
-		if match := bylineWords.FindStringSubmatch(writtenDate.ReplaceAllString(line, "")); match != nil {
+		date = cmp.Or(date, writtenDate().FindString(line))
+		if match := bylineWords().FindStringSubmatch(writtenDate().ReplaceAllString(line, "")); match != nil {
 			author = cmp.Or(author, strings.TrimSuffix(strings.TrimSpace(match[1]+match[2]), " on"))
 		}
 	}
@@ -206,7 +206,7 @@ func (d declared) authors(item gjson.Result) string {
 	for _, author := range authors[:min(len(authors), mostAuthors)] {
 		name := cmp.Or(plain(author), plain(author.Get("name")), d.names[author.Get(`\@id`).Str])
 		if name != "" {
-			names = append(names, clip(name, mostBylineBytes))
+			names = append(names, snapshot.Clip(name, mostBylineBytes))
 		}
 	}
 	return strings.Join(names, ", ")

@@ -14,10 +14,10 @@ func (r *reader) audit() (*pb.Reading, error) {
 		if err != nil {
 			return nil, err
 		}
-		if oneLine(r.root.Name) == "" {
+		if snapshot.OneLine(r.root.Name) == "" {
 			a.report("no-title", r.root, "the page has no title")
 		}
-		if oneLine(head.Lang+r.root.Attr("lang")) == "" {
+		if snapshot.OneLine(head.Lang+r.root.Attr("lang")) == "" {
 			a.report("no-language", r.root, "the html element has no lang")
 		}
 	}
@@ -60,7 +60,7 @@ func (a *auditor) visit(n *node) {
 }
 
 func (a *auditor) check(n *node) {
-	unnamed := oneLine(n.Name) == ""
+	unnamed := snapshot.OneLine(n.Name) == ""
 	switch {
 	case n.Role == "heading":
 		if unnamed {
@@ -85,7 +85,7 @@ func clue(n *node) string {
 	const mostBytes = 100
 	for _, attr := range []Pair{{"id", n.Attr("id")}, {"name", n.Attr("name")}, {"address", n.URL}} {
 		if attr.Value != "" {
-			return " (" + attr.Name + " " + snapshot.Quote(clip(attr.Value, mostBytes)) + ")"
+			return " (" + attr.Name + " " + snapshot.Quote(snapshot.Clip(attr.Value, mostBytes)) + ")"
 		}
 	}
 	return ""

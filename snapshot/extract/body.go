@@ -1,15 +1,15 @@
 package extract
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 const leastParagraphBytes = 60
 
-var noiseID = regexp.MustCompile(`(?i)(^|[^a-z])(comments?|disqus|sidebar|footer|related|share|social|cookies?|consent|newsletter|promo|breadcrumbs?|ads?)($|[^a-z])`)
+var noiseID = lazy.Regexp(`(?i)(^|[^a-z])(comments?|disqus|sidebar|footer|related|share|social|cookies?|consent|newsletter|promo|breadcrumbs?|ads?)($|[^a-z])`)
 
 // isNoise reports whether an element is around an article, and no part of one.
 func (r *reader) isNoise(n *node) bool {
@@ -20,13 +20,13 @@ func (r *reader) isNoise(n *node) bool {
 	}
 	// The id of a heading or a section is often made of its words, and a wrapper's may name its neighbour.
 	id := n.Attr("id")
-	return id != "" && isBlock(n) && n.Role != "heading" && noiseID.MatchString(id) && !r.opensWithID(n) && !r.holdsTitle(n)
+	return id != "" && isBlock(n) && n.Role != "heading" && noiseID().MatchString(id) && !r.opensWithID(n) && !r.holdsTitle(n)
 }
 
 func (r *reader) opensWithID(n *node) bool {
 	return n.Tag == "section" && len(n.Children) > 0 && n.Children[0].Role == "heading" &&
 		!strings.HasPrefix(strings.ToLower(n.Attr("id")), "comment") &&
-		strings.EqualFold(strings.ReplaceAll(n.Attr("id"), "-", " "), oneLine(n.Children[0].Name))
+		strings.EqualFold(strings.ReplaceAll(n.Attr("id"), "-", " "), snapshot.OneLine(n.Children[0].Name))
 }
 
 func (r *reader) holdsTitle(n *node) bool {

@@ -72,14 +72,6 @@ func prefix(text string, size int) string {
 	return text[:size]
 }
 
-// clip shortens text to at most size bytes, and marks the cut.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return prefix(text, size-len("…")) + "…"
-}
-
 func counted(count int, noun string) string {
 	if count != 1 {
 		noun += "s"

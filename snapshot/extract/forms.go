@@ -24,7 +24,7 @@ func (r *reader) forms() (*pb.Reading, error) {
 			form = newForm(n, document)
 			forms.Forms = append(forms.Forms, form)
 		case (n.Role == "group" || n.Role == "radiogroup") && n.Name != "":
-			group = clip(oneLine(n.Name), mostBylineBytes)
+			group = snapshot.Clip(snapshot.OneLine(n.Name), mostBylineBytes)
 		case isField(n), n.Role == "button" && (form != loose || n.Attr("type") == "submit"):
 			form.Fields = append(form.Fields, newField(n, group))
 			// An older kind of combobox wraps the box that takes the text.
@@ -64,14 +64,14 @@ func newForm(n *node, document string) *pb.Form {
 		method = "get"
 	}
 	return &pb.Form{
-		Ref: uint64(n.Ref), Name: oneLine(cmp.Or(n.Name, n.Attr("name"), n.Attr("id"))), Action: resolve(document, n.Attr("action")), Method: method,
+		Ref: uint64(n.Ref), Name: snapshot.OneLine(cmp.Or(n.Name, n.Attr("name"), n.Attr("id"))), Action: resolve(document, n.Attr("action")), Method: method,
 	}
 }
 
 func newField(n *node, group string) *pb.FormField {
-	attr := func(name string) string { return oneLine(n.Attr(name)) }
+	attr := func(name string) string { return snapshot.OneLine(n.Attr(name)) }
 	field := &pb.FormField{
-		Ref: uint64(n.Ref), Role: n.Role, Label: oneLine(n.Name), Value: cleanSpaced(n.Value), Group: group,
+		Ref: uint64(n.Ref), Role: n.Role, Label: snapshot.OneLine(n.Name), Value: cleanSpaced(n.Value), Group: group,
 		Name: attr("name"), Type: attr("type"), Placeholder: attr("placeholder"), Autocomplete: attr("autocomplete"),
 	}
 	if n.States.Has(snapshot.Editable) && len(n.Children) > 0 {
@@ -85,7 +85,7 @@ func newField(n *node, group string) *pb.FormField {
 		}
 	}
 	for _, option := range outermost(n, hasRole("option")) {
-		field.Options = append(field.Options, oneLine(option.Name))
+		field.Options = append(field.Options, snapshot.OneLine(option.Name))
 	}
 	return field
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 const (
@@ -122,7 +123,7 @@ func (r *reader) fill(t *sheet) [][]string {
 // layOut makes the typed table. It leaves out empty rows, and repeats of the header.
 func (r *reader) layOut(t *sheet) *pb.Table {
 	grid := r.fill(t)
-	table := &pb.Table{Ref: uint64(t.node.Ref), Caption: oneLine(t.node.Name)}
+	table := &pb.Table{Ref: uint64(t.node.Ref), Caption: snapshot.OneLine(t.node.Name)}
 	start, end := 0, min(t.headers, len(grid))
 	// One cell across the top is a title, and names no column.
 	for ; start < end && t.width > 1 && len(t.rows[start].cells) == 1 && grid[start][0] == grid[start][len(grid[start])-1]; start++ {
@@ -152,7 +153,7 @@ func columnNames(header [][]string) (names []string) {
 				parts = append(parts, line[x])
 			}
 		}
-		base := cmp.Or(clip(strings.Join(slices.Compact(parts), " / "), mostColumnBytes), "column "+strconv.Itoa(x+1))
+		base := cmp.Or(snapshot.Clip(strings.Join(slices.Compact(parts), " / "), mostColumnBytes), "column "+strconv.Itoa(x+1))
 		name := base
 		for uses[name] > 0 {
 			uses[base]++

@@ -105,7 +105,7 @@ func (w *htmlWriter) add(n *node, document string) {
 	case tag == "textarea":
 		w.out.WriteString(html.EscapeString(cleanSpaced(n.Value)))
 	case tag == "option":
-		w.out.WriteString(html.EscapeString(oneLine(n.Name)))
+		w.out.WriteString(html.EscapeString(snapshot.OneLine(n.Name)))
 	default:
 		for _, child := range n.Children {
 			w.add(child, document)
@@ -120,7 +120,7 @@ func (w *htmlWriter) attributes(n *node, document string) string {
 	var list strings.Builder
 	add := func(name, value string) {
 		if value != "" || name == "alt" {
-			list.WriteString(" " + name + `="` + html.EscapeString(oneLine(value)) + `"`)
+			list.WriteString(" " + name + `="` + html.EscapeString(snapshot.OneLine(value)) + `"`)
 		}
 	}
 	for _, attr := range n.Attrs {

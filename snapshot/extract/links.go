@@ -32,7 +32,7 @@ func (r *reader) links() (*pb.Reading, error) {
 }
 
 func (r *reader) link(n *node) *pb.Link {
-	link := &pb.Link{Ref: uint64(n.Ref), Text: oneLine(n.Name), Url: address(n.URL)}
+	link := &pb.Link{Ref: uint64(n.Ref), Text: snapshot.OneLine(n.Name), Url: address(n.URL)}
 	if link.Text == "" {
 		link.Text = wordsOf(n)
 	}

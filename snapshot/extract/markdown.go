@@ -1,12 +1,12 @@
 package extract
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // Lists and quotes that nest deeper than this are indented no further.
@@ -15,21 +15,21 @@ const mostIndentBytes = 40
 var (
 	markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, "|", `\|`, "~", `\~`)
 	addressEscaper  = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", `\`, "%5C", "`", "%60")
-	entity          = regexp.MustCompile(`&#?\w+;`)
-	blockStart      = regexp.MustCompile(`^(\d+)([.)](?: |$))|^([#>+=-])`)
-	backticks       = regexp.MustCompile("`+")
+	entity          = lazy.Regexp(`&#?\w+;`)
+	blockStart      = lazy.Regexp(`^(\d+)([.)](?: |$))|^([#>+=-])`)
+	backticks       = lazy.Regexp("`+")
 )
 
 // escapeMarkdown keeps page text from being read as inline Markdown or HTML.
 func escapeMarkdown(text string) string {
 	if text = markdownEscaper.Replace(text); strings.Contains(text, "&") {
-		return entity.ReplaceAllString(text, `\$0`)
+		return entity().ReplaceAllString(text, `\$0`)
 	}
 	return text
 }
 
 // escapeLine also keeps it from starting a heading, a list or a quote.
-func escapeLine(line string) string { return blockStart.ReplaceAllString(line, `$1\$2$3`) }
+func escapeLine(line string) string { return blockStart().ReplaceAllString(line, `$1\$2$3`) }
 
 func markdownHeading(level int, inline string) string {
 	if strings.HasSuffix(inline, "#") {
@@ -40,7 +40,7 @@ func markdownHeading(level int, inline string) string {
 
 // fence returns more backticks than the code has in a row.
 func fence(code string, least int) string {
-	for _, run := range backticks.FindAllString(code, -1) {
+	for _, run := range backticks().FindAllString(code, -1) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)
@@ -102,7 +102,7 @@ func (m *markdown) addText(n *node) {
 
 // cleanKeepingEdges cleans a run of text, which must come before escaping it.
 func cleanKeepingEdges(text string) string {
-	clean := oneLine("." + text + ".")
+	clean := snapshot.OneLine("." + text + ".")
 	return clean[1 : len(clean)-1]
 }
 
@@ -111,7 +111,7 @@ func (m *markdown) addBlock(n *node) bool {
 	switch {
 	case n.Role == "heading":
 		m.endParagraph()
-		if text := oneLine(m.capture(n)); text != "" {
+		if text := snapshot.OneLine(m.capture(n)); text != "" {
 			m.writeBlock(markdownHeading(n.Level, text))
 		}
 	case n.Tag == "pre":
@@ -199,7 +199,7 @@ func (m *markdown) gather(n *node) {
 	case n.Role == "link" && address(n.URL) != "":
 		m.article.Links = append(m.article.Links, m.link(n))
 	case isPicture(n):
-		m.article.Images = append(m.article.Images, &pb.Image{Ref: uint64(n.Ref), Alt: oneLine(n.Name), Url: address(n.URL)})
+		m.article.Images = append(m.article.Images, &pb.Image{Ref: uint64(n.Ref), Alt: snapshot.OneLine(n.Name), Url: address(n.URL)})
 	}
 }
 
@@ -209,7 +209,7 @@ func (m *markdown) addInline(n *node) {
 	switch {
 	case n.Role == "img":
 		if isPicture(n) {
-			m.line = append(m.line, "!["+escapeMarkdown(oneLine(n.Name))+destination...)
+			m.line = append(m.line, "!["+escapeMarkdown(snapshot.OneLine(n.Name))+destination...)
 		}
 	case n.Role == "link" && address(n.URL) != "" && !m.marks["["]:
 		if end := len(m.line) - 1; end >= 0 && m.line[end] == '!' {
@@ -271,7 +271,7 @@ func (m *markdown) endParagraph() {
 		m.line = append(m.line, ' ')
 		return
 	}
-	if text := oneLine(string(m.line)); text != "" {
+	if text := snapshot.OneLine(string(m.line)); text != "" {
 		m.writeBlock(escapeLine(text))
 	}
 	m.line = m.line[:0]

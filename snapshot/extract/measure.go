@@ -1,12 +1,12 @@
 package extract
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // measure sums up a subtree. Text is in bytes, which weigh a Chinese character
@@ -24,7 +24,7 @@ const (
 	currency = `(?:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|RMB|SEK|NOK|DKK|PLN|CZK|BRL|AED|SAR)`
 )
 
-var money = regexp.MustCompile(`(?:(?:\b[A-Z]{1,2})?\p{Sc}|\b` + currency + `|\bRs\.?|\bRp)[ \x{A0}]?` + amount + `|` +
+var money = lazy.Regexp(`(?:(?:\b[A-Z]{1,2})?\p{Sc}|\b` + currency + `|\bRs\.?|\bRp)[ \x{A0}]?` + amount + `|` +
 	amount + `[ \x{A0}]?(?:\p{Sc}|円|元|원|zł|Kč|руб|ر\.س|(?:kr|TL|` + currency + `)\b)`)
 
 // priceIn returns the first amount of money in a line of text, or "".
@@ -33,7 +33,7 @@ func priceIn(text string) string {
 	if len(text) > longestLine || !strings.ContainsAny(text, "0123456789") {
 		return ""
 	}
-	return money.FindString(text)
+	return money().FindString(text)
 }
 
 // measured returns an element's measure. The first call measures the whole scope.

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 // declared is a head with its JSON-LD parsed.
@@ -28,7 +29,7 @@ func newDeclared(head Head) declared {
 		// Pages wrap JSON in comments and break lines inside its strings.
 		start, end := strings.IndexAny(strings.Replace(script, "[CDATA[", "       ", 1), "{["), strings.LastIndexAny(strings.Replace(script, "]]>", "   ", 1), "}]")
 		var compact bytes.Buffer
-		if start < 0 || end < start || json.Compact(&compact, []byte(oneLine(script[start:end+1]))) != nil {
+		if start < 0 || end < start || json.Compact(&compact, []byte(snapshot.OneLine(script[start:end+1]))) != nil {
 			continue
 		}
 		d.scripts = append(d.scripts, compact.String())
@@ -45,7 +46,7 @@ func newDeclared(head Head) declared {
 }
 
 // plain returns a JSON string as text. Pages often leave HTML entities in them.
-func plain(value gjson.Result) string { return oneLine(html.UnescapeString(value.Str)) }
+func plain(value gjson.Result) string { return snapshot.OneLine(html.UnescapeString(value.Str)) }
 
 func typesOf(item gjson.Result) (types []string) {
 	for _, name := range item.Get(`\@type`).Array() {
@@ -66,8 +67,8 @@ func (d declared) meta(names ...string) string {
 
 func valueOf(pairs []Pair, name string) string {
 	for _, pair := range pairs {
-		if strings.EqualFold(pair.Name, name) && oneLine(pair.Value) != "" {
-			return oneLine(pair.Value)
+		if strings.EqualFold(pair.Name, name) && snapshot.OneLine(pair.Value) != "" {
+			return snapshot.OneLine(pair.Value)
 		}
 	}
 	return ""
@@ -80,7 +81,7 @@ func (r *reader) metadata() (*pb.Reading, error) {
 	}
 	d := newDeclared(head)
 	data := &pb.Metadata{
-		Title: oneLine(r.root.Name), Url: address(r.root.URL), Language: oneLine(head.Lang), JsonLd: d.scripts,
+		Title: snapshot.OneLine(r.root.Name), Url: address(r.root.URL), Language: snapshot.OneLine(head.Lang), JsonLd: d.scripts,
 		Description: d.meta("description", "og:description"), Canonical: cmp.Or(valueOf(head.Links, "canonical"), d.meta("og:url")),
 		Links: properties(head.Links),
 	}
@@ -106,7 +107,7 @@ func (r *reader) metadata() (*pb.Reading, error) {
 
 func properties(pairs []Pair) (list []*pb.Property) {
 	for _, pair := range pairs {
-		if name, value := strings.ToLower(oneLine(pair.Name)), oneLine(pair.Value); name != "" && value != "" {
+		if name, value := strings.ToLower(snapshot.OneLine(pair.Name)), snapshot.OneLine(pair.Value); name != "" && value != "" {
 			list = append(list, &pb.Property{Name: name, Value: value})
 		}
 	}

@@ -69,11 +69,6 @@ func (r *reader) around(test func(*node) bool) *node {
 	return nil
 }
 
-// oneLine cleans any page text as snapshots do, and collapses its white space.
-func oneLine(text string) string {
-	return snapshot.Text(&node{Facts: snapshot.Facts{Role: snapshot.RoleText, Name: text}})
-}
-
 // address returns a URL that is fit to print and to follow, or "".
 func address(raw string) string {
 	scheme, _, _ := strings.Cut(raw, ":")
@@ -81,7 +76,7 @@ func address(raw string) string {
 	case "", "javascript", "vbscript", "data":
 		return ""
 	}
-	return strings.ReplaceAll(oneLine(raw), " ", "%20")
+	return strings.ReplaceAll(snapshot.OneLine(raw), " ", "%20")
 }
 
 // resolve returns the address that a reference in a document leads to, or "".

@@ -78,7 +78,7 @@ func (r *reader) newRecord(parts []*node) *pb.Record {
 		if n.Role == "button" || isField(n) {
 			record.Controls = append(record.Controls, snapshot.Label(n))
 		}
-		name := oneLine(n.Attr("itemprop"))
+		name := snapshot.OneLine(n.Attr("itemprop"))
 		if name == "" || n.Attr("itemtype") != "" || record.Properties[name] != "" {
 			return true
 		}
@@ -105,7 +105,7 @@ func (r *reader) mainCardHeading(card *node) (best *node) {
 }
 
 func propertyValue(n *node) string {
-	return clip(cmp.Or(address(n.URL), oneLine(n.Attr("datetime")), wordsOf(n)), mostCardBytes)
+	return snapshot.Clip(cmp.Or(address(n.URL), snapshot.OneLine(n.Attr("datetime")), wordsOf(n)), mostCardBytes)
 }
 
 func withoutStruck(line string) string {

@@ -17,7 +17,7 @@ const (
 )
 
 func (r *reader) summary() (*pb.Reading, error) {
-	s := &pb.Summary{Title: oneLine(r.root.Name), Url: address(r.root.URL), Lead: r.lead()}
+	s := &pb.Summary{Title: snapshot.OneLine(r.root.Name), Url: address(r.root.URL), Lead: r.lead()}
 	r.count(s)
 	if len(s.Controls) == 0 {
 		if fallback, err := r.fallback(snapshot.Text(r.scope)); fallback != nil || err != nil {
@@ -48,8 +48,8 @@ func (r *reader) count(s *pb.Summary) {
 			s.Controls[n.Role]++
 		}
 		switch {
-		case n.Role == "heading" && oneLine(n.Name) != "":
-			s.Outline = append(s.Outline, &pb.Heading{Ref: uint64(n.Ref), Level: uint32(n.Level), Text: oneLine(n.Name)})
+		case n.Role == "heading" && snapshot.OneLine(n.Name) != "":
+			s.Outline = append(s.Outline, &pb.Heading{Ref: uint64(n.Ref), Level: uint32(n.Level), Text: snapshot.OneLine(n.Name)})
 		case isTable(n) && !r.newSheet(n).layout:
 			s.Contents["table"]++
 		case isForm(n):
@@ -83,7 +83,7 @@ func (r *reader) lead() string {
 	if parts == nil {
 		parts = linesOf(cmp.Or(first(r.scope, hasRole("main")), r.scope))
 	}
-	return clip(oneLine(strings.Join(parts, " ")), mostLeadBytes)
+	return snapshot.Clip(snapshot.OneLine(strings.Join(parts, " ")), mostLeadBytes)
 }
 
 func countsLine(counts map[string]uint32) string {
@@ -107,7 +107,7 @@ func outlineLines(outline []*pb.Heading) (lines []string) {
 	}
 	for _, heading := range outline {
 		if heading.Level <= deepest && len(lines) < mostPrintedHeadings {
-			lines = append(lines, labelled(strings.Repeat("#", int(min(heading.Level, 6))), clip(heading.Text, mostBylineBytes), heading.Ref))
+			lines = append(lines, labelled(strings.Repeat("#", int(min(heading.Level, 6))), snapshot.Clip(heading.Text, mostBylineBytes), heading.Ref))
 		}
 	}
 	if rest := len(outline) - len(lines); rest > 0 {

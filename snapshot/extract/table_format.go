@@ -2,10 +2,10 @@ package extract
 
 import (
 	"encoding/csv"
-	"regexp"
 	"strings"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 func (r *reader) formatTable(table *pb.Table) string {
@@ -74,13 +74,13 @@ func csvRow(cells []string) string {
 
 var (
 	// Where the decimal mark is a comma, spreadsheets also split cells at semicolons.
-	formulaStart = regexp.MustCompile(`(^|;)("*[=+\-@＝＋－＠])`)
-	plainNumber  = regexp.MustCompile(`^[+-](\p{Sc}?\.?\d([\d.,]| \d{3})*([eE][+-]?\d+)?( ?[%\p{Sc}])?)?$`)
+	formulaStart = lazy.Regexp(`(^|;)("*[=+\-@＝＋－＠])`)
+	plainNumber  = lazy.Regexp(`^[+-](\p{Sc}?\.?\d([\d.,]| \d{3})*([eE][+-]?\d+)?( ?[%\p{Sc}])?)?$`)
 )
 
 func withoutFormula(cell string) string {
-	if !strings.ContainsAny(cell, "=+-@＝＋－＠") || plainNumber.MatchString(cell) {
+	if !strings.ContainsAny(cell, "=+-@＝＋－＠") || plainNumber().MatchString(cell) {
 		return cell
 	}
-	return formulaStart.ReplaceAllString(cell, "$1'$2")
+	return formulaStart().ReplaceAllString(cell, "$1'$2")
 }

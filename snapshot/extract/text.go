@@ -1,12 +1,12 @@
 package extract
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/snapshot"
+	"github.com/tabwire/tabwire/snapshot/lazy"
 )
 
 // A tree with less text than this is nearly empty.
@@ -33,22 +33,22 @@ func (r *reader) fallback(treeText string) (*pb.Reading, error) {
 		return nil, nil
 	}
 	head, err := r.head()
-	if err != nil || len(oneLine(head.Text)) < len(treeText)+leastTreeBytes {
+	if err != nil || len(snapshot.OneLine(head.Text)) < len(treeText)+leastTreeBytes {
 		return nil, err
 	}
 	r.note("The tree is nearly empty, so this is the browser's rendered text. It may include text that nobody can see.")
 	return &pb.Reading{Text: r.fitText(strings.TrimSpace(cleanSpaced(head.Text))), Fallback: true}, nil
 }
 
-var word = regexp.MustCompile(`[^ \t\n\x{A0}]+|\x{A0}`)
+var word = lazy.Regexp(`[^ \t\n\x{A0}]+|\x{A0}`)
 
 // cleanSpaced cleans page text and keeps its white space.
 func cleanSpaced(text string) string {
-	return word.ReplaceAllStringFunc(text, func(w string) string {
+	return word().ReplaceAllStringFunc(text, func(w string) string {
 		if w == "\u00a0" {
 			return " "
 		}
-		return oneLine(w)
+		return snapshot.OneLine(w)
 	})
 }
 
@@ -69,7 +69,7 @@ func wordsOf(n *node) string {
 	if inner := first(n, isTable); inner != nil {
 		separator = "; "
 	}
-	if words := oneLine(strings.Join(linesOf(n), separator)); words != "" {
+	if words := snapshot.OneLine(strings.Join(linesOf(n), separator)); words != "" {
 		return words
 	}
 	return snapshot.Text(n)
@@ -175,7 +175,7 @@ func (f *flow) endLine() {
 		if line := strings.TrimRight(cleanSpaced(string(f.line)), " \t\n"); line != "" || len(f.lines) > 0 && f.lines[len(f.lines)-1] != "" {
 			f.lines = append(f.lines, line)
 		}
-	} else if line := oneLine(string(f.line)); line != "" {
+	} else if line := snapshot.OneLine(string(f.line)); line != "" {
 		f.lines = append(f.lines, line)
 	}
 	f.line, f.spaced = f.line[:0], false
