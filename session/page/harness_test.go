@@ -148,7 +148,7 @@ func refIn(t *testing.T, text, name string, after ...string) string {
 	for _, earlier := range after {
 		_, rest, _ = strings.Cut(rest, earlier)
 	}
-	found := regexp.MustCompile(regexp.QuoteMeta(name) + `["\]] ?(@\d+)`).FindStringSubmatch(rest)
+	found := regexp.MustCompile(regexp.QuoteMeta(name) + `(?:" |\])?(@\d+)`).FindStringSubmatch(rest)
 	if found == nil {
 		t.Fatalf("no ref for %q in\n%s", name, text)
 	}

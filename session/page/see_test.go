@@ -31,7 +31,8 @@ func TestSeeing(t *testing.T) {
 		"closed root beside a hidden open one": {
 			`<div hidden><p><template shadowrootmode=open>ghost</template></p></div><div><template shadowrootmode=closed>Found</template>ghost</div>`, "Found",
 		},
-		"closed root in an open one": {`<div><template shadowrootmode=open><p><template shadowrootmode=closed>Found</template>ghost</p></template></div>`, "Found"},
+		"closed root beside instructions": {`<?a b?><div><?c d?><?e f?><template shadowrootmode=closed>Found</template>ghost</div>`, "Found"},
+		"closed root in an open one":      {`<div><template shadowrootmode=open><p><template shadowrootmode=closed>Found</template>ghost</p></template></div>`, "Found"},
 		"generated past a shadow tree": {
 			`<style>p::after{content:" too"}</style><div><template shadowrootmode=open><style>i::after{content:"side"}</style><i>In</i></template></div><p>Out</p>`, "Inside\nOut too",
 		},

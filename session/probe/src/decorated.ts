@@ -22,13 +22,21 @@ const selectorsBySheet = new WeakMap<CSSStyleSheet, string[] | undefined>();
 
 /** Printing a rule costs about what asking an element does, so each whole read pays for as many rules as it has elements. */
 let credit = 0;
+const RULE_LENGTH = 100;
+
+/** Charges by length, since one rule may hold thousands. */
+function paidFor(css: string): string {
+  credit -= css.length / RULE_LENGTH;
+  return css;
+}
 
 /** The selectors of the rules with generated text. What is cut out wrongly is no selector, and fails the search. */
 function selectorsIn(css: string): string[] | undefined {
   const selectors: string[] = [];
+  let matched = 0;
   for (const { index } of css.matchAll(CONTENT)) {
     const end = css.lastIndexOf('{', index);
-    if (end < 0 || css.indexOf('}', end) < index || selectors.length > MOST_SELECTORS) return undefined;
+    if (end < 0 || css.indexOf('}', end) < index || ++matched > MOST_SELECTORS) return undefined;
     let start = end;
     while (start > 0 && !'{};'.includes(css[start - 1])) start--;
     const selector = css.slice(start, end);
@@ -43,8 +51,7 @@ function printed(sheet: CSSStyleSheet | null, failed: string[]): string | undefi
   if (!sheet || failed.includes(sheet.href!)) return UNLOADED;
   const rules = sheet.cssRules;
   if (rules.length > credit) return undefined;
-  credit -= rules.length;
-  const parts = Array.from(rules, (rule) => (rule instanceof CSSImportRule ? printed(rule.styleSheet, failed) : rule.cssText));
+  const parts = Array.from(rules, (rule) => (rule instanceof CSSImportRule ? printed(rule.styleSheet, failed) : paidFor(rule.cssText)));
   return parts.includes(undefined) ? undefined : parts.join('');
 }
 

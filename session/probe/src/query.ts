@@ -31,9 +31,10 @@ export function countNodes(thorough: boolean): object {
   return { nodes, parsed: document.readyState !== 'loading' };
 }
 
-/** XPath counts without making a wrapper for each node. */
+/** XPath counts without making a wrapper for each node. The browser leaves processing instructions out. */
+const COUNT = 'count(descendant-or-self::node()) - count(descendant::processing-instruction())';
 const sizeOf = (node: Node): number =>
-  isElement(node) ? document.evaluate('count(descendant-or-self::node())', node, null, XPathResult.NUMBER_TYPE).numberValue : 1;
+  isElement(node) ? document.evaluate(COUNT, node, null, XPathResult.NUMBER_TYPE).numberValue : Number(!(node instanceof ProcessingInstruction));
 
 function rootsIn(root: Document | ShadowRoot): ShadowRoot[] {
   return [...root.querySelectorAll('*')].flatMap((el) => shadowOf(el) ?? []).flatMap((inner) => [inner, ...rootsIn(inner)]);
