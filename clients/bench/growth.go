@@ -19,7 +19,7 @@ type growth struct{ load, read, step, diff, deltaBytes float64 }
 func measureGrowth(ctx context.Context, r *run) error {
 	r.note("A first read is a `fresh` snapshot of the full view, which reads, sends and renders every node anew, taken once the page is loaded and laid out. " +
 		"Its baseline is the first `getFullAXTree` after a load, through playwright-core. The load has already run the probe once, so the rows with the load give the cold case. " +
-		"A delta's size counts each number in it as one byte.")
+		"The agent takes no pushes, so no poll runs beside the read. A delta's size counts each number in it as one byte.")
 	defer func() {
 		slices.SortStableFunc(r.Figures, func(a, b figure) int {
 			return strings.Compare(pageSize.ReplaceAllString(a.Name, ""), pageSize.ReplaceAllString(b.Name, ""))
@@ -77,7 +77,7 @@ var (
 
 func (r *run) growthAt(ctx context.Context, size, rounds int) (g growth, err error) {
 	name := fmt.Sprint("growth-", size)
-	t, err := r.server.open(ctx, tabwire.Options{Session: name, View: fullView}, r.site.simple())
+	t, err := r.server.open(ctx, tabwire.Options{Session: name, View: fullView, Push: &pb.Push{RepliesOnly: true}}, r.site.simple())
 	if err != nil {
 		return g, err
 	}
