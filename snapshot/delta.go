@@ -106,7 +106,7 @@ func describeEdits(edits []edit, depth int) (lines []*block) {
 		edits = edits[count:]
 	}
 	if deeper > 0 {
-		lines = append(lines, (&block{line: ellipsis + " " + counted(deeper, "deeper change")}).seal())
+		lines = append(lines, (&block{line: ellipsis + " " + Counted(deeper, "deeper change")}).seal())
 	}
 	return lines
 }
@@ -187,5 +187,5 @@ func countLines(run []edit) string {
 	if slices.ContainsFunc(run, func(e edit) bool { return e.line.kind != kind }) {
 		kind = kindText
 	}
-	return counted(len(run), kind.noun())
+	return Counted(len(run), kind.noun())
 }

@@ -77,8 +77,8 @@ func appendRef(line []byte, ref Ref) []byte {
 	return strconv.AppendUint(append(line, '@'), uint64(ref), 10)
 }
 
-// counted returns a count and its noun, such as "3 more rows".
-func counted(count int, noun string) string {
+// Counted returns a count and its noun, such as "3 more rows".
+func Counted(count int, noun string) string {
 	if count != 1 {
 		noun += "s"
 	}

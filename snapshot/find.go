@@ -290,7 +290,7 @@ func (f *finder) String() string {
 	if total == 0 {
 		return "no matches"
 	}
-	lines := []string{strings.Replace(counted(total, "match"), "matchs", "matches", 1)}
+	lines := []string{strings.Replace(Counted(total, "match"), "matchs", "matches", 1)}
 	var context []string
 	for _, m := range f.matches.Matches {
 		if !slices.Equal(context, m.Context) {
@@ -303,7 +303,7 @@ func (f *finder) String() string {
 		lines = append(lines, margin(min(len(context), 1))+m.Line)
 	}
 	if rest := total - len(f.matches.Matches); rest > 0 {
-		lines = append(lines, ellipsis+" "+counted(rest, "other")+"; narrow the search or raise the limit")
+		lines = append(lines, ellipsis+" "+Counted(rest, "other")+"; narrow the search or raise the limit")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -184,7 +184,7 @@ func (p *phrase) addOptions(n *Node) {
 	}
 	p.text = appendEscaped(append(p.text, " ("...), strings.Join(shown, "; "), false)
 	if len(shown) < len(options) {
-		p.text = appendRef(append(p.text, " "+ellipsis+" "+counted(len(options)-few, "more option")+" in "...), n.Ref)
+		p.text = appendRef(append(p.text, " "+ellipsis+" "+Counted(len(options)-few, "more option")+" in "...), n.Ref)
 	}
 	p.text = append(p.text, ')')
 }

@@ -192,7 +192,7 @@ func (s *sheet) String() string {
 
 // rest is the fold for the end of a line that was cut.
 func (s *sheet) rest(l *sheetLine) string {
-	fold := ellipsis + " " + counted(utf8.RuneCountInString(l.line[l.shown:]), "more character")
+	fold := ellipsis + " " + Counted(utf8.RuneCountInString(l.line[l.shown:]), "more character")
 	if l.ref == 0 {
 		return fold
 	}
@@ -233,7 +233,7 @@ func (s *sheet) fold(first, end int) string {
 			kind = kindText
 		}
 	}
-	fold := ellipsis + " " + counted(end-first, "more "+kind.noun())
+	fold := ellipsis + " " + Counted(end-first, "more "+kind.noun())
 	at := s.lines[first].box
 	for at >= 0 && int(s.boxes[at].end) < end {
 		at = s.boxes[at].parent

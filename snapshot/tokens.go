@@ -13,8 +13,6 @@ import (
 
 var o200k = sync.OnceValue(codec.NewO200kBase)
 
-const longestToken = 128 // Bytes.
-
 // chunkCounts caches the token counts of chunks. A slot holds the upper 48 bits
 // of a chunk's hash and its count; a newcomer overwrites it.
 var chunkCounts [1 << 16]atomic.Uint64
@@ -28,6 +26,7 @@ func CountTokens(s string) int { return countUpTo(s, math.MaxInt32) }
 // countUpTo is CountTokens, but may return any number above most once s is
 // known to be longer than that.
 func countUpTo(s string, most int) int {
+	const longestToken = 128
 	if len(s)/longestToken > most {
 		return most + 1
 	}
@@ -41,17 +40,8 @@ func countUpTo(s string, most int) int {
 }
 
 // fits reports whether s is at most the given number of tokens. No token is
-// shorter than a byte, so it counts only until the rest is sure to fit.
-func fits(s string, tokens int) bool {
-	for len(s) > tokens {
-		if len(s)/longestToken > tokens || tokens <= 0 {
-			return false
-		}
-		end := chunkEnd(s)
-		s, tokens = s[end:], tokens-countChunk(s[:end])
-	}
-	return true
-}
+// shorter than a byte, so short text needs no counting.
+func fits(s string, tokens int) bool { return len(s) <= tokens || countUpTo(s, tokens) <= tokens }
 
 // chunkEnd finds the first place where o200k's own splitting is sure to cut, so
 // that the counts of chunks add up to the count of the whole.

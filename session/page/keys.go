@@ -11,6 +11,7 @@ import (
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/rivo/uniseg"
+
 	"github.com/tabwire/tabwire/snapshot"
 )
 

@@ -70,7 +70,7 @@ func CheckOptions(options *pb.PageOptions) error {
 
 func checkAccess(field string, access *pb.OriginAccess) error {
 	u, err := url.Parse(access.GetOrigin())
-	if err != nil || OriginOf(access.GetOrigin()) == "" || strings.Trim(u.RequestURI(), "/") != "" || u.User != nil || strings.Contains(u.Host, "*") {
+	if err != nil || OriginOf(access.GetOrigin()) == "" || strings.Trim(u.RequestURI(), "/") != "" || u.User != nil {
 		return invalid(field+".origin", "must be a scheme, a host and an optional port, such as https://shop.test")
 	}
 	if len(access.GetHeaders()) > 64 {

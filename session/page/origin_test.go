@@ -15,6 +15,7 @@ func TestOriginsAreWrittenAsTheBrowserWritesThem(t *testing.T) {
 		"http://[0:0:0:0:0:0:0:1]:81/":   "http://[::1]:81",
 		"https://ann@shop.test#@a.test":  "https://shop.test",
 		"file:///etc/hosts":              "",
+		"https://*.shop.test":            "",
 		"about:blank":                    "",
 	} {
 		if got := page.OriginOf(address); got != want {

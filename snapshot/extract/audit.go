@@ -26,7 +26,7 @@ func (r *reader) audit() (*pb.Reading, error) {
 	for _, finding := range a.findings {
 		lines = append(lines, "\n"+finding.Rule+": "+finding.Message)
 	}
-	text := r.fitItems("finding", counted(len(lines), "finding"), lines, "", "")
+	text := r.fitItems("finding", snapshot.Counted(len(lines), "finding"), lines, "", "")
 	return &pb.Reading{Text: text, Form: &pb.Reading_Audit{Audit: &pb.Audit{Findings: a.findings}}}, nil
 }
 

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"sort"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -38,7 +37,7 @@ func (r *reader) fitItems(noun, opening string, items []string, separator, closi
 	}
 	count := r.mostThatFit(len(items), text)
 	if count < len(items) {
-		r.note("max_tokens left out the last %d of %s; raise it or read a smaller target.", len(items)-count, counted(len(items), noun))
+		r.note("max_tokens left out the last %d of %s; raise it or read a smaller target.", len(items)-count, snapshot.Counted(len(items), noun))
 	}
 	return text(count)
 }
@@ -57,7 +56,7 @@ func (r *reader) fitText(text string) string {
 		}
 	}
 	r.note("max_tokens left out the last %d of %s; raise it or read a smaller target.",
-		utf8.RuneCountInString(text[len(kept):]), counted(utf8.RuneCountInString(text), "character"))
+		utf8.RuneCountInString(text[len(kept):]), snapshot.Counted(utf8.RuneCountInString(text), "character"))
 	return kept
 }
 
@@ -70,11 +69,4 @@ func prefix(text string, size int) string {
 		size--
 	}
 	return text[:size]
-}
-
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
 }

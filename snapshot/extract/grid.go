@@ -86,7 +86,7 @@ func (r *reader) fill(t *sheet) [][]string {
 	height := min(len(t.rows), (2*len(cells)+mostAddedCells-r.addedCells)/max(width, 1))
 	if height < len(t.rows) {
 		r.note("The last %s of %s are left out: spans and short rows would add over %d cells.",
-			counted(len(t.rows)-height, "row"), t.node.Ref, mostAddedCells)
+			snapshot.Counted(len(t.rows)-height, "row"), t.node.Ref, mostAddedCells)
 	}
 	r.addedCells += max(height*width-2*len(cells), 0)
 	grid := make([][]string, height)

@@ -97,7 +97,7 @@ func (r *reader) metadata() (*pb.Reading, error) {
 		}
 	}
 	if invalid := len(head.JSONLD) - len(d.scripts); invalid > 0 {
-		r.note("Left out as invalid or too long: %s.", counted(invalid, "JSON-LD script"))
+		r.note("Left out as invalid or too long: %s.", snapshot.Counted(invalid, "JSON-LD script"))
 	}
 	if !r.wholePage() {
 		r.note("Metadata is the whole page's, whatever the target.")

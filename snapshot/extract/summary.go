@@ -111,7 +111,7 @@ func outlineLines(outline []*pb.Heading) (lines []string) {
 		}
 	}
 	if rest := len(outline) - len(lines); rest > 0 {
-		lines = append(lines, "… "+counted(rest, "more heading"))
+		lines = append(lines, "… "+snapshot.Counted(rest, "more heading"))
 	}
 	return lines
 }

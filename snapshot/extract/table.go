@@ -39,7 +39,7 @@ func listed(names []string, total int) string {
 }
 
 func describeTable(t *sheet) string {
-	return fmt.Sprintf("%s (%s)", snapshot.Label(t.node), counted(len(t.rows)-t.headers, "row"))
+	return fmt.Sprintf("%s (%s)", snapshot.Label(t.node), snapshot.Counted(len(t.rows)-t.headers, "row"))
 }
 
 // chooseTable returns the scope if it is a table, or the main table in it, or

@@ -163,10 +163,9 @@ class Content {
     let text = this.text;
     this.text = '';
     const between = last !== Flow.Block && next !== Flow.Block;
-    const words = text !== '' && WORDS.test(text);
-    if (!words && !between) return;
+    if (!between && (!text || !WORDS.test(text))) return;
     let states: number | undefined = 0;
-    if (words || (text && text !== ' ')) {
+    if (text && text !== ' ') {
       states = this.textStates ??= textStates(this.look);
       if (!this.shown || states === undefined) text = '';
     }
