@@ -44,7 +44,8 @@ func beginCensus(docs []*document, thorough bool) *census {
 
 // findParsedRoots hands the probes the closed roots that a census points to.
 func (p *Page) findParsedRoots(ctx context.Context, c *census, hidden bool) {
-	if !c.docs[0].responsive() || !p.findsUnseenNodes(ctx, c) || !p.findsUnseenNodes(ctx, beginCensus(c.docs, true)) {
+	lags := func(d *document) bool { return !d.responsive() }
+	if slices.ContainsFunc(c.docs, lags) || !p.findsUnseenNodes(ctx, c) || !p.findsUnseenNodes(ctx, beginCensus(c.docs, true)) {
 		return
 	}
 	for _, d := range c.docs {
