@@ -37,9 +37,11 @@ type document struct {
 	// a round trip. They are left alone until they are shown or say that they have changed.
 	unseen, blank, told atomic.Bool
 
+	prelude prelude // Guarded by Page.mu.
+
 	// Guarded by Page.reading.
 	unapplied  *browser.Call // A read whose answer has not been waited for.
-	restyles   float64       // The browser's count of style and layout passes, before the last whole read.
+	restyles   float64       // The browser's count of style and layout passes, at the last whole read.
 	rootsFound bool          // Closed roots that the parser made have been looked for.
 
 	// Guarded by Page.treeMu.
@@ -58,7 +60,7 @@ type owner struct {
 func newDocument(f *frame, target *browser.Target, world gjson.Result) *document {
 	return &document{
 		frame: f, target: target, world: world.Get("uniqueId").Str, worldID: world.Get("id").Int(),
-		born: time.Now(), owners: map[*frame]owner{},
+		born: time.Now(), owners: map[*frame]owner{}, prelude: newPrelude(),
 	}
 }
 

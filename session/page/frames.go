@@ -200,16 +200,32 @@ func (p *Page) livelyDocuments() []*document {
 	return slices.DeleteFunc(p.documents(), func(d *document) bool { return !d.lively() })
 }
 
-// documentChanged takes a probe's word that its document has changed.
-func (p *Page) documentChanged(target *browser.Target, worldID int64) {
-	p.update(func() {
-		for _, f := range p.frames {
-			if d := f.doc; d != nil && d.target == target && d.worldID == worldID {
-				d.told.Store(true)
-			}
-		}
-	})
+// probeSpoke takes a part of a report or, with no payload, a probe's word that its document has changed.
+func (p *Page) probeSpoke(target *browser.Target, worldID int64, payload string) {
+	is := func(d *document) bool { return d.target == target && d.worldID == worldID }
+	if payload != "" {
+		p.withDocument(is, func(d *document) { d.prelude.addPart(payload) })
+		return
+	}
+	p.withDocument(is, func(d *document) { d.told.Store(true) })
+	p.update(func() {})
 	p.dirty()
+}
+
+// metricsArrived takes the counts that a probe has asked for. A page's own stamps cannot name a world.
+func (p *Page) metricsArrived(event gjson.Result) {
+	stamp := event.Get("title").Str
+	p.withDocument(func(d *document) bool { return d.world == stamp }, func(d *document) { d.prelude.addMetrics(event.Get("metrics")) })
+}
+
+func (p *Page) withDocument(is func(*document) bool, do func(*document)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, f := range p.frames {
+		if f.doc != nil && is(f.doc) {
+			do(f.doc)
+		}
+	}
 }
 
 // maxFrames is the most documents that are read. The rest show as still loading.

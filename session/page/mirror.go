@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,7 +13,7 @@ import (
 
 var errBadReport = errors.New("the probe's report is malformed")
 
-// mirror is Go's copy of what one probe has reported. report.ts has the format.
+// mirror is Go's copy of what one probe has reported.
 type mirror struct {
 	identity      string // Tells a probe from its successor in the same context.
 	applied       int64  // The number of the last report.
@@ -49,42 +48,77 @@ type span struct {
 // maxNewIDs is far above what the probe's own limits let one report use.
 const maxNewIDs = 1 << 24
 
-// apply takes in a report, and returns whether the probe read the whole document for it.
-func (m *mirror) apply(report string, takeRefs func(count int) snapshot.Ref) (whole bool, err error) {
-	line, records, _ := strings.Cut(report, "\n")
+// apply takes in a report and the facts that went ahead of it, and returns
+// whether the probe read the whole document for it.
+func (m *mirror) apply(report string, ahead []*entry, takeRefs func(count int) snapshot.Ref) (whole bool, err error) {
+	line, rest, _ := strings.Cut(report, "\n")
+	shape, facts, _ := strings.Cut(rest, "\n")
 	header := gjson.Parse(line)
 	if identity := header.Get("identity").Str; identity != m.identity {
 		*m = mirror{identity: identity}
 	}
-	if m.entries == nil || header.Get("resend").Bool() {
-		m.entries = make(map[int]*entry, len(records)/64)
+	m.applied = -1 // Until all is in, so that a bad report is sent anew.
+	fresh, linesAhead := int(header.Get("ids").Int())-m.ids, header.Get("linesAhead").Int()
+	if linesAhead == 0 {
+		ahead = nil // They were for a report that was lost.
 	}
-	fresh := int(header.Get("ids").Int()) - m.ids
-	if fresh < 0 || fresh > maxNewIDs {
+	changed := appendFacts(ahead, facts)
+	if fresh < 0 || fresh > maxNewIDs || int64(len(ahead)) != linesAhead || strings.Count(shape, " ") != len(changed) {
 		return false, errBadReport
 	}
-	m.grow(fresh, takeRefs(fresh))
-	var elements []int
-	for record := range strings.Lines(records) {
-		id, err := m.applyRecord(strings.TrimSuffix(record, "\n"))
-		if err != nil {
-			m.applied = -1
-			return false, err
-		}
-		elements = append(elements, id)
+	if m.entries == nil || header.Get("resend").Bool() {
+		m.entries = make(map[int]*entry, len(changed))
 	}
-	for _, id := range elements {
-		if e := m.entries[id]; e != nil {
-			for _, child := range e.children {
-				if below := m.entries[child]; below != nil {
-					below.parent = id
-				}
-			}
-		}
+	m.grow(fresh, takeRefs(fresh))
+	for _, gone := range header.Get("gone").Array() {
+		delete(m.entries, int(gone.Int()))
+	}
+	if err := m.placeAll(changed, shape); err != nil {
+		return false, err
 	}
 	m.applied, m.root = header.Get("number").Int(), int(header.Get("root").Int())
 	m.blank = header.Get("blank").Bool()
 	return header.Get("whole").Bool(), nil
+}
+
+func (m *mirror) placeAll(changed []*entry, shape string) error {
+	ids := make([]int, len(changed))
+	for i, e := range changed {
+		var item string
+		if item, shape, _ = strings.Cut(shape, " "); item == "" {
+			continue
+		}
+		family, err := parseIDs(item)
+		if err != nil || m.refOf(family[0]) == 0 {
+			return errBadReport
+		}
+		ids[i], e.children = family[0], family[1:]
+		m.place(ids[i], e)
+	}
+	for i, e := range changed {
+		for _, child := range e.children {
+			if below := m.entries[child]; below != nil {
+				below.parent = ids[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (m *mirror) place(id int, e *entry) {
+	e.facts.Ref = m.refOf(id)
+	if e.facts.States.Has(snapshot.Focused) {
+		m.focused = id
+	}
+	if e.facts.Role == snapshot.RoleFrame {
+		e.extra = snapshot.Busy
+		m.frameElements++
+	}
+	if old := m.entries[id]; old != nil {
+		m.invalidate(old)
+		e.parent = old.parent
+	}
+	m.entries[id] = e
 }
 
 func (m *mirror) grow(count int, first snapshot.Ref) {
@@ -117,84 +151,6 @@ func (m *mirror) idOf(ref snapshot.Ref) int {
 		return id
 	}
 	return 0
-}
-
-// fields reads a record's fields in turn.
-type fields struct {
-	rest    string
-	escaped bool // Some field holds a tab or a line break.
-	bad     bool
-}
-
-var unescaper = strings.NewReplacer("\r", "\n", "\f", "\t")
-
-func (f *fields) text() (field string) {
-	field, f.rest, _ = strings.Cut(f.rest, "\t")
-	if f.escaped {
-		return unescaper.Replace(field)
-	}
-	return field
-}
-
-func (f *fields) parse(digits string) int {
-	n, err := strconv.Atoi(digits)
-	f.bad = f.bad || err != nil
-	return n
-}
-
-func (f *fields) number() int { return f.parse(f.text()) }
-
-func (f *fields) numbers() []int {
-	list := f.text()
-	if list == "" {
-		return nil
-	}
-	numbers := make([]int, 0, strings.Count(list, ",")+1)
-	for digits := range strings.SplitSeq(list, ",") {
-		numbers = append(numbers, f.parse(digits))
-	}
-	return numbers
-}
-
-func (m *mirror) applyRecord(record string) (id int, err error) {
-	f := fields{rest: record, escaped: strings.Contains(record, "\r") || strings.Contains(record, "\f")}
-	kind := f.text()
-	if kind == "x" {
-		for _, gone := range f.numbers() {
-			delete(m.entries, gone)
-		}
-		return 0, nil
-	}
-	id = f.number()
-	next := entry{facts: snapshot.Facts{Ref: m.refOf(id), Role: snapshot.RoleText}}
-	facts := &next.facts
-	if kind == "t" {
-		facts.States, facts.Name = snapshot.States(f.number()), f.text()
-	} else {
-		next.children = f.numbers()
-		facts.Role, facts.Tag, facts.States, facts.Level = f.text(), f.text(), snapshot.States(f.number()), f.number()
-		facts.Name, facts.Value, facts.URL = f.text(), f.text(), f.text()
-		for f.rest != "" {
-			facts.Attrs = append(facts.Attrs, snapshot.Attr{Name: f.text(), Value: f.text()})
-		}
-		slices.SortFunc(facts.Attrs, func(a, b snapshot.Attr) int { return strings.Compare(a.Name, b.Name) })
-	}
-	if f.bad || facts.Ref == 0 || kind != "t" && kind != "e" {
-		return 0, errBadReport
-	}
-	if facts.States.Has(snapshot.Focused) {
-		m.focused = id
-	}
-	if facts.Role == snapshot.RoleFrame {
-		next.extra = snapshot.Busy
-		m.frameElements++
-	}
-	if old := m.entries[id]; old != nil {
-		m.invalidate(old)
-		next.parent = old.parent
-	}
-	m.entries[id] = &next
-	return id, nil
 }
 
 func (m *mirror) invalidate(e *entry) {

@@ -53,14 +53,17 @@ func FuzzChord(f *testing.F) {
 }
 
 func FuzzReport(f *testing.F) {
-	const header = `{"identity":"a","number":1,"root":1,"ids":3}` + "\n"
-	f.Add(header+"e\t1\t2\tdocument\thtml\t0\t0\tTitle\t\tabout:blank\ne\t2\t3\tlink\ta\t0\t0\tGo\t\t/\tid\tx\nt\t3\t0\tGo\n", header+"x\t3\nt\t2\t0\ta\rb\n")
-	f.Add(header+"e\t1\t2,2\tgeneric\tdiv\t0\t0\t\t\t\ne\t2\t1\tiframe\tiframe\t0\t0\t\t\t\n", header+"t\t9\t0\t")
-	f.Fuzz(func(t *testing.T, first, second string) {
+	const header = `{"identity":"a","number":1,"root":1,"ids":3`
+	f.Add("0\nt\t0\tGo\n", header+`,"linesAhead":1}`+"\n3 2,3 1,2 \ne\tlink\ta\t0\t0\tGo\t\t/\tid\tx\ne\tdocument\thtml\t0\t0\tTitle\t\tabout:blank\n",
+		header+`,"gone":[3]}`+"\n 2 \nt\t0\told\nt\t0\ta\rb\n")
+	f.Add("", header+"}\n1,2,2 2,1 \ne\tgeneric\tdiv\t0\t0\t\t\t\ne\tiframe\tiframe\t0\t0\t\t\t\n", header+"}\n9 \nt\t0\t")
+	f.Fuzz(func(t *testing.T, part, first, second string) {
 		var m mirror
 		next := snapshot.Ref(1)
 		for _, report := range []string{first, second} {
-			_, err := m.apply(report, func(count int) snapshot.Ref {
+			var ahead prelude
+			ahead.addPart(part)
+			_, err := m.apply(report, ahead.facts, func(count int) snapshot.Ref {
 				next += snapshot.Ref(count)
 				return next - snapshot.Ref(count)
 			})

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/session/browser"
 )
@@ -69,9 +67,9 @@ func (p *Page) read(ctx context.Context, effort Effort, near element) error {
 
 // reading is a read that has been sent to one document.
 type reading struct {
-	doc      *document
-	restyles *browser.Call // nil unless the read is exact.
-	report   *browser.Call
+	doc    *document
+	effort Effort
+	report *browser.Call
 }
 
 func (p *Page) readLocked(ctx context.Context, effort Effort, near element) error {
@@ -140,56 +138,31 @@ func (p *Page) finishReads(ctx context.Context, sent []reading, hidden bool, nea
 }
 
 func (p *Page) sendRead(d *document, effort Effort, hidden bool, near element) reading {
-	r := reading{doc: d}
 	d.told.Store(false)
 	p.treeMu.Lock()
 	applied := d.mirror.applied
 	p.treeMu.Unlock()
-	// The count is taken first, so that no pass after the read can hide in it.
-	if effort == Exact || applied == 0 {
-		d.send("flush")
-		r.restyles = d.target.Send("Performance.getMetrics", nil)
-	}
 	if near.doc != d {
 		near.id = 0
 	}
-	r.report = d.send("read", params{"applied": applied, "effort": effort, "hidden": hidden, "near": near.id, "failedSheets": p.failedSheets(d)})
-	d.unapplied = r.report
-	return r
+	d.unapplied = d.send("read", params{
+		"applied": applied, "effort": effort, "hidden": hidden, "near": near.id, "failedSheets": p.failedSheets(d), "stamp": d.world,
+	})
+	return reading{d, effort, d.unapplied}
 }
 
 func (p *Page) finishRead(ctx context.Context, r reading, hidden bool) error {
-	wasWhole, err := p.applyReport(ctx, r.doc, r.report)
-	if err != nil || r.restyles == nil {
-		return err
+	restyled, err := p.applyReport(ctx, r.doc, r.report)
+	if err == nil && restyled && r.effort == Exact {
+		return p.finishRead(ctx, p.sendRead(r.doc, whole, hidden, element{}), hidden)
 	}
-	metrics, err := p.await(ctx, r.doc, r.restyles)
-	if err != nil {
-		return err
-	}
-	restyles := countRestyles(metrics)
-	if !wasWhole && restyles != r.doc.restyles {
-		if err := p.finishRead(ctx, p.sendRead(r.doc, whole, hidden, element{}), hidden); err != nil {
-			return err
-		}
-	}
-	r.doc.restyles = restyles
-	return nil
+	return err
 }
 
-func countRestyles(metrics gjson.Result) (count float64) {
-	metrics.Get("metrics").ForEach(func(_, metric gjson.Result) bool {
-		if name := metric.Get("name").Str; name == "RecalcStyleCount" || name == "LayoutCount" {
-			count += metric.Get("value").Num
-		}
-		return true
-	})
-	return count
-}
-
-// applyReport waits for a report. One that does not come in time stays in
+// applyReport waits for a report, and returns whether styles may have changed
+// since the last whole read. One that does not come in time stays in
 // d.unapplied, since the probe will not send its changes twice.
-func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call) (wasWhole bool, err error) {
+func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call) (restyled bool, err error) {
 	report, err := p.answer(ctx, d, call)
 	if err != nil {
 		if call.Ended() {
@@ -200,6 +173,14 @@ func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call)
 	d.unapplied = nil
 	p.treeMu.Lock()
 	defer p.treeMu.Unlock()
-	defer func() { d.blank.Store(d.mirror.blank) }()
-	return d.mirror.apply(report.Str, p.takeRefs)
+	p.mu.Lock()
+	ahead := d.prelude
+	d.prelude = newPrelude()
+	p.mu.Unlock()
+	wasWhole, err := d.mirror.apply(report.Str, ahead.facts, p.takeRefs)
+	d.blank.Store(d.mirror.blank)
+	if wasWhole {
+		d.restyles = ahead.restyles
+	}
+	return !wasWhole && ahead.restyles != d.restyles, err
 }

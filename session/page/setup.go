@@ -74,7 +74,9 @@ func (p *Page) emulate(send func(method string, args any), top bool) {
 func (p *Page) handle(target *browser.Target, method string, event gjson.Result) {
 	switch method {
 	case "Runtime.bindingCalled":
-		p.documentChanged(target, event.Get("executionContextId").Int())
+		p.probeSpoke(target, event.Get("executionContextId").Int(), event.Get("payload").Str)
+	case "Performance.metrics":
+		p.metricsArrived(event)
 	case "Target.attachedToTarget":
 		p.childAttached(target.Child(event), event)
 	case "Page.javascriptDialogOpening":

@@ -18,8 +18,8 @@ import (
 const (
 	// World is the name of the probe's isolated world.
 	World = "tabwire"
-	// Binding is the function that the probe calls when the page has changed.
-	Binding = "tabwireChanged"
+	// Binding is the function that the probe calls to reach Go unasked.
+	Binding = "tabwireTell"
 )
 
 var (

@@ -73,7 +73,9 @@ export function inheritance(el: Element, look: Look, role: string, attrs: Attrib
   if (look.tag === 'dialog' && matches(el, ':modal')) inner &= ~State.Inert;
   if (attrs.inert !== undefined) inner |= State.Inert;
   if (isEditor(attrs)) inner |= Inherited.InEditor;
-  if (look.style.cursor === 'pointer') inner |= Inherited.Pointer;
+  // The cursor tells only on an element that is no control and not under a pointer already, or to what is below it.
+  const cursorTells = look.soleText === undefined || !(outer & Inherited.Pointer || CONTROLS.has(role));
+  if (cursorTells && look.style.cursor === 'pointer') inner |= Inherited.Pointer;
   return inner;
 }
 

@@ -6,8 +6,8 @@ export interface Run {
   id: number;
   text: string;
   states: number;
-  /** It is due in the next report. */
-  changed: boolean;
+  /** Its line in the report being written, from 1. 0 if it has none. */
+  line: number;
 }
 
 export interface Known {
@@ -15,8 +15,8 @@ export interface Known {
   id: number;
   el: Element;
   tag: string;
-  /** It is due in the next report. */
-  changed: boolean;
+  /** Its line in the report being written, from 1. 0 if it has none. */
+  line: number;
   /** The last walk got to it, whether it is shown or not. */
   reached: boolean;
   parent: Known | undefined;

@@ -17,8 +17,6 @@ const api = {
   inspect, conceal, focus, contentOf, secretIn, setValue, choose,
   self: (): Document => document,
   idOf: (el: Element): number => known.get(el)?.id ?? 0,
-  /** Brings styles and layout up to date, so that the browser's counts of them are. */
-  flush: (): void => void document.documentElement?.getBoundingClientRect(),
   htmlBytes: (): number => new Blob([document.documentElement?.outerHTML ?? '']).size,
 };
 

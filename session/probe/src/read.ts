@@ -3,11 +3,11 @@
 // Mutations say where to look, but styles change the tree with no mutation at
 // all. So a read after an action also sweeps every element's visibility, and an
 // exact read goes over the whole page unless nothing can have changed.
-import { focusedElement, isPainted, parentOf, tagOf } from './dom';
+import { boxOf, focusedElement, isPainted, parentOf, tagOf } from './dom';
 import { byId, forEachBelow, isRun, known, type Known } from './known';
 import { prepareToLookAtAll } from './look';
 import { nameSources } from './name';
-import { idsUsed, takeReport } from './report';
+import { takeReport } from './report';
 import { NAMED_BY_CONTENT } from './role';
 import { fieldMark } from './value';
 import { beginPass, countReached, endPass, fading, fields, namedElsewhere, recordOf, release, sourcesRead, visit, wasRead } from './walk';
@@ -22,6 +22,8 @@ export interface ReadRequest {
   near: number;
   /** The addresses of the style sheets that did not load. */
   failedSheets: string[] | null;
+  /** The title under which Go expects the browser's count of style and layout passes. */
+  stamp: string;
 }
 
 /** Up to this many elements, reading them all costs about as much as a round trip. */
@@ -103,8 +105,8 @@ function forgetSent(): void {
   byId.clear();
 }
 
-/** Returns a header line, then the records of what has changed since the last read. */
-export function read({ applied, effort, hidden, near, failedSheets }: ReadRequest): string {
+/** Reports what has changed since the last read. */
+export function read({ applied, effort, hidden, near, failedSheets, stamp }: ReadRequest): string {
   const resend = effort === 'fresh' || applied !== reports;
   if (resend) forgetSent();
   catchUp();
@@ -116,6 +118,9 @@ export function read({ applied, effort, hidden, near, failedSheets }: ReadReques
   const whole = dirt.everything;
   lastHidden = hidden;
 
+  const counts = whole || effort === 'exact';
+  // Asking for a box brings styles and layout up to date.
+  if (counts && top) boxOf(top);
   beginPass(hidden);
   if (!whole) {
     readDirty();
@@ -131,7 +136,8 @@ export function read({ applied, effort, hidden, near, failedSheets }: ReadReques
   watch();
   dirt.everything = dirt.rewired = false;
   dirt.elements.clear();
-  const records = takeReport();
+  // This makes the browser send its counts as they are now, ahead of the reply.
+  if (counts) console.timeStamp(stamp);
   const blank = !deaf && document.readyState === 'complete' && !!document.body && !document.body.firstChild && !document.body.isContentEditable;
-  return `${JSON.stringify({ identity, number: ++reports, resend, whole, blank, root: root?.id ?? 0, ids: idsUsed() })}\n${records}`;
+  return takeReport(root, { identity, number: ++reports, resend, whole, blank });
 }

@@ -1,15 +1,20 @@
-// Collects what a pass changed and writes it as one flat string, a record a line:
+// Writes what a pass changed as flat text. First come the facts, an item a line:
 //
-//   e  id  child ids  role  tag  states  level  name  value  url  [attribute  value]...
-//   t  id  states  text
-//   x  ids that have left the tree
+//   e  role  tag  states  level  name  value  url  [attribute  value]...
+//   t  states  text
+//
+// Ids are given out only at the end, so the shape follows: for each line of facts,
+// the item's id and those of its children, or nothing if the line no longer holds.
 //
 // Fields are separated by tabs. In a field, a tab is written \f and a line break \r.
+import { tellGo } from './binding';
 import { byId, isRun, type Known, type Run } from './known';
 import { CONTROLS } from './role';
 
 const LONGEST_TEXT = 1 << 20;
 const BREAKS = /[\t\n\r\f]/;
+/** Facts go ahead in parts of this length, so that Go takes them in while the pass goes on. */
+const PART = 12_000;
 
 export function field(text: string): string {
   if (text.length > LONGEST_TEXT) text = `${text.slice(0, LONGEST_TEXT)}… (${text.length - LONGEST_TEXT} more characters are past the limit)`;
@@ -19,46 +24,55 @@ export function field(text: string): string {
 let lastId = 0;
 let changed: (Known | Run)[] = [];
 let left: (Known | Run)[] = [];
+let facts = '';
+let linesAhead = 0;
 
-export function reportChanged(item: Known | Run): void {
-  if (!item.changed) changed.push(item);
-  item.changed = true;
+function reportFacts(item: Known | Run, line: string): void {
+  item.line = changed.push(item);
+  facts += line;
+  if (facts.length < PART) return;
+  tellGo(`${linesAhead}\n${facts}`);
+  linesAhead = changed.length;
+  facts = '';
 }
 
+export const reportElement = (k: Known): void => reportFacts(k, `e\t${k.facts}\n`);
+export const reportRun = (run: Run): void => reportFacts(run, `t\t${run.states}\t${field(run.text)}\n`);
+
 export function reportLeft(item: Known | Run): void {
-  item.changed = false;
+  item.line = 0;
   if (!item.id) return;
   left.push(item);
   byId.delete(item.id);
 }
 
-export const idsUsed = (): number => lastId;
-
-function idsOf(items: (Known | Run)[]): string {
-  let ids = '';
-  for (let i = 0; i < items.length; i++) ids += i ? `,${items[i].id}` : items[i].id;
-  return ids;
+function takeShape(): string {
+  let shape = '';
+  for (let i = 0; i < changed.length; i++) {
+    const item = changed[i];
+    if (item.line === i + 1) {
+      item.line = 0;
+      shape += item.id;
+      if (!isRun(item)) {
+        byId.set(item.id, item);
+        for (let j = 0; j < item.content.length; j++) shape += `,${item.content[j].id}`;
+      }
+    }
+    shape += ' ';
+  }
+  return shape;
 }
 
-/** Returns the records and starts a new report. */
-export function takeReport(): string {
+/** Returns the header, the shape and the facts that have not gone ahead, and starts a new report. */
+export function takeReport(root: Known | undefined, about: object): string {
   // Controls are numbered first: theirs are the refs that get printed, and short ones cost fewer tokens.
-  changed.forEach((item) => item.changed && !isRun(item) && CONTROLS.has(item.role) && (item.id ||= ++lastId));
-  changed.forEach((item) => item.changed && (item.id ||= ++lastId));
-
-  const gone = left.filter((item) => !item.changed);
-  let report = gone.length ? `x\t${idsOf(gone)}\n` : '';
-  changed.forEach((item) => {
-    if (!item.changed) return;
-    item.changed = false;
-    if (isRun(item)) {
-      report += `t\t${item.id}\t${item.states}\t${field(item.text)}\n`;
-    } else {
-      byId.set(item.id, item);
-      report += `e\t${item.id}\t${idsOf(item.content)}\t${item.facts}\n`;
-    }
-  });
+  changed.forEach((item) => item.line && !isRun(item) && CONTROLS.has(item.role) && (item.id ||= ++lastId));
+  changed.forEach((item) => item.line && (item.id ||= ++lastId));
+  const gone = left.filter((item) => !item.line).map((item) => item.id);
+  const report = `${JSON.stringify({ ...about, root: root?.id ?? 0, ids: lastId, linesAhead, gone })}\n${takeShape()}\n${facts}`;
   changed = [];
   left = [];
+  facts = '';
+  linesAhead = 0;
   return report;
 }

@@ -6,7 +6,7 @@ import type { Generated } from './generated';
 import { Flow, isRun, known, type Known, type Run } from './known';
 import { forgetLooks, lookAt, lookOf, type Look } from './look';
 import { forgetLabels, isNamedFromElsewhere, nameSources } from './name';
-import { reportChanged, reportLeft } from './report';
+import { reportElement, reportLeft, reportRun } from './report';
 import { FOCUSABLE, NAMED_BY_CONTENT, roleOf } from './role';
 import { State } from './states';
 import { fieldMark } from './value';
@@ -64,7 +64,7 @@ export function recordOf(el: Element): Known {
   let k = known.get(el);
   if (!k) {
     k = {
-      id: 0, el, tag: tagOf(el), changed: false, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
+      id: 0, el, tag: tagOf(el), line: 0, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
       states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, outOfFlow: false, readIn: 0, readDeepIn: 0,
     };
     known.set(el, k);
@@ -176,11 +176,11 @@ class Content {
       if (next === Flow.Block && text.endsWith(' ')) text = text.slice(0, -1);
     }
     if (!text || (!this.shown && !this.items.length)) return;
-    const run = (owner.runs[this.used++] ??= { id: 0, text: '', states: 0, changed: false });
+    const run = (owner.runs[this.used++] ??= { id: 0, text: '', states: 0, line: 0 });
     if (run.text !== text || run.states !== states) {
       run.text = text;
       run.states = states;
-      reportChanged(run);
+      reportRun(run);
     }
     this.items.push(run);
   }
@@ -299,6 +299,6 @@ export function visit(k: Known, deep: boolean): void {
   if (facts !== k.facts || !sameItems(content, k.content)) {
     k.facts = facts;
     k.content = content;
-    reportChanged(k);
+    reportElement(k);
   }
 }

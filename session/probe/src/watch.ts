@@ -1,11 +1,10 @@
 // Notes what has changed since the last read, and tells Go that something has.
+import { tellGo } from './binding';
 import { LISTENS, RESTYLED, SCRIPTED, SHADOW } from './channel';
 import { scriptedSheets } from './decorated';
 import { isElement, parentOf, rememberRoot, shadowOf, tagOf } from './dom';
 import { interactiveDrawings, listening } from './facts';
 import { rememberPassword } from './value';
-
-declare const tabwireChanged: (payload: string) => void;
 
 /** Past this many dirty elements, reading the whole page is quicker than keeping the list. */
 const MOST_DIRTY = 5000;
@@ -30,7 +29,7 @@ let told = true;
 function tell(): void {
   if (told) return;
   told = true;
-  tabwireChanged('');
+  tellGo('');
 }
 
 export function markDirty(el: Element | null, deep: boolean): void {
