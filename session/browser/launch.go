@@ -83,6 +83,8 @@ func flags(cfg Config, folder string) []string {
 		// Pages that nobody looks at must still run their timers and frames.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		fmt.Sprint("--js-flags=--max-old-space-size=", cmp.Or(cfg.HeapMB, defaultHeapMB)),
+		// Or each console message of each page is printed.
+		"--log-level=1",
 		"--disable-smooth-scrolling", "--allow-pre-commit-input",
 		// Loopback and link-local addresses skip a proxy unless told otherwise.
 		"--proxy-server=socks5://" + cfg.Proxy, "--proxy-bypass-list=<-loopback>",

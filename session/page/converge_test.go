@@ -94,3 +94,30 @@ func TestReplyAloneConverges(t *testing.T) {
 		})
 	}
 }
+
+// TestPaintAloneConverges edits rules in a way that nothing reports and that
+// seldom needs a layout. The next snapshot must still equal a fresh read.
+func TestPaintAloneConverges(t *testing.T) {
+	painter, err := os.ReadFile("testdata/paint.html")
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := newLab(t, server.Config{AllowScript: true}, map[string]string{"paint": string(painter)})
+	view := &pb.View{Format: pb.Format_FORMAT_NODES, Detail: pb.Detail_DETAIL_RAW}
+	for seed := 1; seed <= 4; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			b := l.attach(t, tabwire.Options{View: view})
+			b.do(tabwire.Navigate(fmt.Sprintf("%s/paint?seed=%d", l.site, seed)))
+			for range 60 {
+				// Unlike an action, a wait sweeps nothing.
+				b.do(wait(&pb.Wait{Condition: &pb.Wait_Script{Script: "paint()"}}))
+				held, err := snapshot.Build(b.view(view).Nodes)
+				if err != nil {
+					t.Fatal(err)
+				}
+				requireFresh(t, b, held, view)
+			}
+		})
+	}
+}

@@ -41,7 +41,7 @@ type document struct {
 
 	// Guarded by Page.reading.
 	unapplied  *browser.Call // A read whose answer has not been waited for.
-	restyles   float64       // The browser's count of style and layout passes, at the last whole read.
+	passes     passes        // The browser's counts when styles were last known to be as read.
 	rootsFound bool          // Closed roots that the parser made have been looked for.
 
 	// Guarded by Page.treeMu.

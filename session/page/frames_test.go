@@ -6,6 +6,7 @@ import (
 
 	tabwire "github.com/tabwire/tabwire/clients/go"
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
+	"github.com/tabwire/tabwire/server"
 )
 
 const form = `<input aria-label=Code><button style="margin-left:60px" onclick="say('Sent '+previousSibling.value)">Send</button><button onclick="say('WRONG')">Other</button>` + out
@@ -88,4 +89,13 @@ func TestLazyFrameLoadsWhenScrolledTo(t *testing.T) {
 	b := l.open(t, `<div style="height:20000px">Top</div><iframe id=f loading=lazy src="`+l.url("Lazy words")+`"></iframe>`)
 	lacks(t, b.content(), "Lazy words")
 	b.do(tabwire.Scroll("#f", pb.Direction_DIRECTION_UNSPECIFIED), tabwire.WaitForText("Lazy words"))
+}
+
+func TestLongReportFromAFrameThatForbidsScript(t *testing.T) {
+	l := newLab(t, server.Config{}, map[string]string{"long": strings.Repeat("<p>One of many lines</p>", 2000) + "<button>Last</button>"})
+	content := l.open(t, `<iframe sandbox src=/long></iframe>`).content()
+	has(t, content, `button "Last"`)
+	if lines := strings.Count(content, "One of many lines"); lines != 2000 {
+		t.Errorf("%d lines of 2000 arrived", lines)
+	}
 }

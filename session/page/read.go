@@ -23,7 +23,9 @@ const (
 
 	// swept is Quick with a sweep of every element's visibility: what follows an action.
 	swept Effort = "swept"
-	whole Effort = "whole"
+	// repainted and whole are what an exact read goes on to, after new styles alone or after a layout.
+	repainted Effort = "repainted"
+	whole     Effort = "whole"
 )
 
 // framePatience is how long a frame may keep a read waiting before it is marked
@@ -110,7 +112,7 @@ func (p *Page) readLocked(ctx context.Context, effort Effort, near element) erro
 func (p *Page) sendReads(ctx context.Context, docs []*document, effort Effort, hidden bool, near element) (sent []reading, err error) {
 	for _, d := range docs {
 		if d.unapplied != nil {
-			if _, err := p.applyReport(ctx, d, d.unapplied); err != nil && d.frame == p.main {
+			if _, _, err := p.applyReport(ctx, d, d.unapplied); err != nil && d.frame == p.main {
 				return nil, err
 			}
 		}
@@ -152,23 +154,29 @@ func (p *Page) sendRead(d *document, effort Effort, hidden bool, near element) r
 }
 
 func (p *Page) finishRead(ctx context.Context, r reading, hidden bool) error {
-	restyled, err := p.applyReport(ctx, r.doc, r.report)
-	if err == nil && restyled && r.effort == Exact {
-		return p.finishRead(ctx, p.sendRead(r.doc, whole, hidden, element{}), hidden)
+	d := r.doc
+	now, wasWhole, err := p.applyReport(ctx, d, r.report)
+	switch {
+	case err != nil || wasWhole || r.effort != Exact && r.effort != repainted:
+		return err
+	case now.layouts != d.passes.layouts:
+		return p.finishRead(ctx, p.sendRead(d, whole, hidden, element{}), hidden)
+	case now.styles != d.passes.styles && r.effort == Exact:
+		return p.finishRead(ctx, p.sendRead(d, repainted, hidden, element{}), hidden)
 	}
-	return err
+	d.passes = now
+	return nil
 }
 
-// applyReport waits for a report, and returns whether styles may have changed
-// since the last whole read. One that does not come in time stays in
+// applyReport waits for a report. One that does not come in time stays in
 // d.unapplied, since the probe will not send its changes twice.
-func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call) (restyled bool, err error) {
+func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call) (now passes, wasWhole bool, err error) {
 	report, err := p.answer(ctx, d, call)
 	if err != nil {
 		if call.Ended() {
 			d.unapplied = nil
 		}
-		return false, err
+		return now, false, err
 	}
 	d.unapplied = nil
 	p.treeMu.Lock()
@@ -177,10 +185,10 @@ func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call)
 	ahead := d.prelude
 	d.prelude = newPrelude()
 	p.mu.Unlock()
-	wasWhole, err := d.mirror.apply(report.Str, ahead.facts, p.takeRefs)
+	wasWhole, err = d.mirror.apply(report.Str, ahead.facts, p.takeRefs)
 	d.blank.Store(d.mirror.blank)
 	if wasWhole {
-		d.restyles = ahead.restyles
+		d.passes = ahead.passes
 	}
-	return !wasWhole && ahead.restyles != d.restyles, err
+	return ahead.passes, wasWhole, err
 }

@@ -13,13 +13,15 @@ import (
 
 // prelude is what reaches Go as events, ahead of a report. report.ts has the format.
 type prelude struct {
-	facts []*entry
-	// restyles is the browser's count of style and layout passes at the end of
-	// the read. Until it has come it is NaN, which equals no other count.
-	restyles float64
+	facts  []*entry
+	passes passes // At the end of the read.
 }
 
-func newPrelude() prelude { return prelude{restyles: math.NaN()} }
+// passes is how often the browser has computed styles and layout.
+type passes struct{ styles, layouts float64 }
+
+// newPrelude has counts that equal no others, so that an exact read without them goes over everything.
+func newPrelude() prelude { return prelude{passes: passes{math.NaN(), math.NaN()}} }
 
 // addPart takes a line number and the facts from that line on.
 func (p *prelude) addPart(part string) {
@@ -31,10 +33,12 @@ func (p *prelude) addPart(part string) {
 }
 
 func (p *prelude) addMetrics(metrics gjson.Result) {
-	p.restyles = 0
 	metrics.ForEach(func(_, metric gjson.Result) bool {
-		if name := metric.Get("name").Str; name == "RecalcStyleCount" || name == "LayoutCount" {
-			p.restyles += metric.Get("value").Num
+		switch metric.Get("name").Str {
+		case "RecalcStyleCount":
+			p.passes.styles = metric.Get("value").Num
+		case "LayoutCount":
+			p.passes.layouts = metric.Get("value").Num
 		}
 		return true
 	})

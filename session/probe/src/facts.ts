@@ -68,21 +68,23 @@ export const clipsContent = ({ tag, display, style, absent }: Look): boolean =>
 
 const isEditor = ({ contenteditable }: Attributes): boolean => contenteditable !== undefined && contenteditable.toLowerCase() !== 'false';
 
+/** A leaf's cursor adds nothing if it is a control, or is under a pointer already. */
+export const cursorTells = (role: string, outer: number, isLeaf: boolean): boolean => !isLeaf || !(outer & Inherited.Pointer || CONTROLS.has(role));
+export const pointerOf = (style: CSSStyleDeclaration): number => (style.cursor === 'pointer' ? Inherited.Pointer : 0);
+
 export function inheritance(el: Element, look: Look, role: string, attrs: Attributes, clips: boolean, outer: number): number {
   let inner = (outer & (Inherited.States | Inherited.InEditor)) | (attrs.states & Inherited.States) | veils(el, look, role, clips, outer);
   if (look.tag === 'dialog' && matches(el, ':modal')) inner &= ~State.Inert;
   if (attrs.inert !== undefined) inner |= State.Inert;
   if (isEditor(attrs)) inner |= Inherited.InEditor;
-  // The cursor tells only on an element that is no control and not under a pointer already, or to what is below it.
-  const cursorTells = look.soleText === undefined || !(outer & Inherited.Pointer || CONTROLS.has(role));
-  if (cursorTells && look.style.cursor === 'pointer') inner |= Inherited.Pointer;
-  return inner;
+  return cursorTells(role, outer, look.soleText !== undefined) ? inner | pointerOf(look.style) : inner;
 }
 
 export const isVeiled = (inner: number): boolean =>
   !!(inner & Inherited.Clipped) || (!!(inner & Inherited.Transparent) && !(inner & Inherited.Reachable));
 
-function scrolls(el: Element, style: CSSStyleDeclaration): boolean {
+export function scrolls(el: Element, tag: string, style: CSSStyleDeclaration): boolean {
+  if (tag === 'textarea' || tag === 'select') return false;
   const scrollable = (overflow: string): boolean => overflow === 'auto' || overflow === 'scroll';
   return (scrollable(style.overflowY) && scrollHeight(el) > clientHeight(el) + 1) || (scrollable(style.overflowX) && scrollWidth(el) > clientWidth(el) + 1);
 }
@@ -95,7 +97,7 @@ export function statesOf(el: Element, look: Look, role: string, attrs: Attribute
   let states = attrs.states | nativeStates(el, tag) | (inner & Inherited.States & ~State.Disabled);
   if (isEditor(attrs) && !(outer & Inherited.InEditor)) states |= State.Editable;
   if (attrs.popover !== undefined && matches(el, ':popover-open')) states |= State.TopLayer;
-  if (clips && tag !== 'textarea' && tag !== 'select' && scrolls(el, look.style)) states |= State.Scrollable;
+  if (clips && scrolls(el, tag, look.style)) states |= State.Scrollable;
   if (CONTROLS.has(role)) return states | (inner & State.Disabled);
   const invites = (inner & ~outer & Inherited.Pointer) || ((attrs.listens || listening.has(el)) && !delegates(el)) ||
     (attrs.tabindex !== undefined && Number(attrs.tabindex) >= 0) || attrs.draggable === 'true';
@@ -141,7 +143,7 @@ export function factsOf(el: Element, look: Look, role: string, attrs: Attributes
 }
 
 /** The states of the text directly in an element, or undefined if it cannot be seen. */
-export function textStates({ style, display }: Look): number | undefined {
+export function textStates(style: CSSStyleDeclaration, display: string): number | undefined {
   if (style.fontSize === '0px' || (display !== 'inline' && style.contentVisibility === 'hidden')) return undefined;
   // Transparent letters can still show a background or a shadow.
   const { color } = style;

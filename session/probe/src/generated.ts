@@ -13,6 +13,8 @@ const ESCAPES = /\\([0-9a-f]{1,6}) ?|\\(.)/gis;
 // Icon fonts draw with private-use characters, which mean nothing as text.
 const ICONS = /\p{Co}/gu;
 
+const UNSEEN: Generated = { text: '', spoken: '' };
+
 const unescape = (text: string): string => text.replace(ESCAPES, (_all, hex, plain) => (hex ? String.fromCodePoint(parseInt(hex, 16)) : plain));
 
 /** The text in a value of `content`, and after it the alternative text if there is one. */
@@ -32,7 +34,7 @@ export function generated(el: Element, pseudo: '::before' | '::after'): Generate
   const sides = textOfContent(content);
   if (!sides.some(Boolean)) return undefined;
   const { display, visibility, opacity } = style;
-  if (display === 'none' || visibility !== 'visible' || opacity === '0') return undefined;
+  if (display === 'none' || visibility !== 'visible' || opacity === '0') return UNSEEN;
   const spaced = (text: string, apart: boolean): string => (apart && text ? ` ${text} ` : text);
   return { text: spaced(sides[0], display !== 'inline'), spoken: spaced(sides[sides.length - 1], display !== 'inline' || sides.length > 1) };
 }

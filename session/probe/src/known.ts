@@ -35,12 +35,18 @@ export interface Known {
   depth: number;
   painted: boolean;
   clips: boolean;
+  /** It has generated text, shown or not. */
+  decorated: boolean;
+  /** What textStates gave for its own text, or NO_TEXT. */
+  textStates: number | undefined;
   /** Its place does not follow from its parent's. */
   outOfFlow: boolean;
   /** The pass that last read the element, and the last that read all below it. */
   readIn: number;
   readDeepIn: number;
 }
+
+export const NO_TEXT = -1;
 
 export const enum Flow { Inline, Boxed, Block }
 

@@ -3,20 +3,21 @@
 // Mutations say where to look, but styles change the tree with no mutation at
 // all. So a read after an action also sweeps every element's visibility, and an
 // exact read goes over the whole page unless nothing can have changed.
-import { boxOf, focusedElement, isPainted, parentOf, tagOf } from './dom';
+import { boxOf, focusedElement, parentOf, tagOf } from './dom';
 import { byId, forEachBelow, isRun, known, type Known } from './known';
 import { prepareToLookAtAll } from './look';
 import { nameSources } from './name';
 import { takeReport } from './report';
 import { NAMED_BY_CONTENT } from './role';
+import { FEW, sweepPaint, sweepVisibility } from './sweep';
 import { fieldMark } from './value';
 import { beginPass, countReached, endPass, fading, fields, namedElsewhere, recordOf, release, sourcesRead, visit, wasRead } from './walk';
-import { canListen, catchUp, dirt, markDirty, watch } from './watch';
+import { canListen, catchUp, dirt, markDirty, readAgain, watch } from './watch';
 
 export interface ReadRequest {
   /** The number of the last report that Go applied. If one was lost, everything is sent again. */
   applied: number;
-  effort: 'reported' | 'swept' | 'exact' | 'whole' | 'fresh';
+  effort: 'reported' | 'swept' | 'exact' | 'repainted' | 'whole' | 'fresh';
   hidden: boolean;
   /** The element that has just been acted on, whose surroundings are read in any case. */
   near: number;
@@ -25,9 +26,6 @@ export interface ReadRequest {
   /** The title under which Go expects the browser's count of style and layout passes. */
   stamp: string;
 }
-
-/** Up to this many elements, reading them all costs about as much as a round trip. */
-const FEW = 150;
 
 const identity = Math.random().toString(36).slice(2);
 const deaf = !canListen();
@@ -45,22 +43,7 @@ function markSilentChanges(): void {
   const heading = `${location.href} ${document.title}`;
   if (heading !== lastHeading && root) markDirty(root.el, false);
   lastHeading = heading;
-  for (const k of fading) dirt.elements.set(k.el, dirt.elements.get(k.el) ?? false);
-}
-
-function sweep(near: Known | undefined): void {
-  const flipped = (k: Known): boolean => isPainted(k.el) !== k.painted;
-  const covered = new Set<Known>();
-  if (root) forEachBelow(root, (k) => {
-    // A painted child vouches for a parent that has no text of its own.
-    if ((k.painted && !k.runs.length && k.kids.some((kid) => kid.painted)) || !flipped(k)) return;
-    for (; k.parent && !covered.has(k) && flipped(k.parent); k = k.parent) covered.add(k);
-    if (!covered.has(k)) markDirty(k.el, true);
-    covered.add(k);
-  });
-  const sizeUpTo = (k: Known, most: number): number => k.kids.reduce((size, kid) => (size > most ? size : size + sizeUpTo(kid, most - size)), 1);
-  while (near?.parent && sizeUpTo(near.parent, FEW) <= FEW) near = near.parent;
-  if (near && sizeUpTo(near, FEW) <= FEW) markDirty(near.el, true);
+  for (const k of fading) readAgain(k.el);
 }
 
 /** Reads an element, and the ancestors that its change shows in. */
@@ -112,23 +95,25 @@ export function read({ applied, effort, hidden, near, failedSheets, stamp }: Rea
   catchUp();
   markSilentChanges();
   const top = document.documentElement as Element | null;
+  const exact = effort === 'exact' || effort === 'repainted';
   dirt.everything ||= resend || deaf || hidden !== lastHidden || top !== root?.el || effort === 'whole' ||
-    (effort === 'exact' && dirt.sinceFullRead) || (effort === 'swept' && countReached() <= FEW);
-  if (effort === 'swept' && !dirt.everything) sweep(byId.get(near));
+    (exact && dirt.sinceFullRead) || (effort === 'repainted' && hidden) || ((effort === 'swept' || effort === 'repainted') && countReached() <= FEW);
+  if (root && !dirt.everything && effort === 'swept') sweepVisibility(root, byId.get(near));
+  if (root && !dirt.everything && effort === 'repainted') sweepPaint(root);
   const whole = dirt.everything;
   lastHidden = hidden;
 
-  const counts = whole || effort === 'exact';
+  const counts = whole || exact;
   // Asking for a box brings styles and layout up to date.
   if (counts && top) boxOf(top);
   beginPass(hidden);
+  // A deaf probe has not heard which sheets script has changed.
+  if ((whole || effort === 'repainted') && !deaf) prepareToLookAtAll(failedSheets ?? []);
   if (!whole) {
     readDirty();
   } else {
     if (root && root.el !== top) release(root);
     root = top ? recordOf(top) : undefined;
-    // A deaf probe has not heard which sheets script has changed.
-    if (!deaf) prepareToLookAtAll(failedSheets ?? []);
     if (root) visit(root, true);
     dirt.sinceFullRead = false;
   }

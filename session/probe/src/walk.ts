@@ -3,7 +3,7 @@ import { attributesOf, NONE } from './attributes';
 import { collapse, flatChildren, focusedElement, holds, isElement, matches, nodeType, rootOf, tagOf, WORDS } from './dom';
 import { clipsContent, factsOf, inheritance, Inherited, interactiveDrawings, isVeiled, mayFadeIn, statesOf, textStates } from './facts';
 import type { Generated } from './generated';
-import { Flow, isRun, known, type Known, type Run } from './known';
+import { Flow, isRun, known, NO_TEXT, type Known, type Run } from './known';
 import { forgetLooks, lookAt, lookOf, type Look } from './look';
 import { forgetLabels, isNamedFromElsewhere, nameSources } from './name';
 import { reportElement, reportLeft, reportRun } from './report';
@@ -65,7 +65,8 @@ export function recordOf(el: Element): Known {
   if (!k) {
     k = {
       id: 0, el, tag: tagOf(el), line: 0, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
-      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, outOfFlow: false, readIn: 0, readDeepIn: 0,
+      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, decorated: false, textStates: NO_TEXT,
+      outOfFlow: false, readIn: 0, readDeepIn: 0,
     };
     known.set(el, k);
   }
@@ -133,10 +134,10 @@ class Content {
   private text = '';
   private used = 0;
   private last: Flow;
-  private textStates: number | undefined;
 
   constructor(private readonly owner: Known, private readonly look: Look, private readonly shown: boolean) {
     this.last = owner.flow === Flow.Inline ? Flow.Inline : Flow.Block;
+    owner.textStates = NO_TEXT;
   }
 
   addText(text: string): void {
@@ -166,7 +167,8 @@ class Content {
     if (!between && (!text || !WORDS.test(text))) return;
     let states: number | undefined = 0;
     if (text && text !== ' ') {
-      states = this.textStates ??= textStates(this.look);
+      if (owner.textStates === NO_TEXT) owner.textStates = textStates(this.look.style, this.look.display);
+      states = owner.textStates;
       if (!this.shown || states === undefined) text = '';
     }
     states = (states ?? 0) | (owner.inner & Inherited.States & ~State.Disabled);
@@ -264,6 +266,7 @@ export function visit(k: Known, deep: boolean): void {
   const role = (k.role = parent ? roleOf(el, tag, attrs.role) : 'document');
   k.flow = flowOf(look);
   k.clips = clipsContent(look);
+  k.decorated = !!(look.before ?? look.after);
   k.outOfFlow = k.flow === Flow.Block && isOutOfFlow(look.style.position);
   let inner = inheritance(el, look, role, attrs, k.clips, outer);
   let shown = !parent || !(absent || look.invisible || isVeiled(inner));

@@ -39,6 +39,9 @@ export function markDirty(el: Element | null, deep: boolean): void {
   tell();
 }
 
+/** Adds an element to the read that is starting, with no claim that it has changed. */
+export const readAgain = (el: Element): void => void dirt.elements.set(el, dirt.elements.get(el) ?? false);
+
 const isSheet = (node: Node): boolean => isElement(node) && (tagOf(node) === 'style' || matchesSheetLink(node));
 const matchesSheetLink = (el: Element): boolean => el instanceof HTMLLinkElement && el.relList.contains('stylesheet');
 
