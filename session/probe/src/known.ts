@@ -34,6 +34,7 @@ export interface Known {
   inner: number;
   depth: number;
   painted: boolean;
+  invisible: boolean;
   clips: boolean;
   /** It has generated text, shown or not. */
   decorated: boolean;

@@ -28,7 +28,7 @@ export function sweepVisibility(root: Known, near: Known | undefined): void {
 function mayLookDifferent(k: Known): boolean {
   const style = getComputedStyle(k.el);
   if (isPainted(k.el) !== k.painted) return true;
-  if (!k.painted) return !!k.facts || (style.display !== 'none' && style.visibility === 'visible');
+  if (!k.painted) return !!k.facts || (style.display !== 'none' && (!k.invisible || style.visibility === 'visible'));
   // A field's states and a label's ref follow from more than its own style.
   if (k.decorated || namedElsewhere.has(k)) return true;
   // A transform can make a box scroll.

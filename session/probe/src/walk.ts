@@ -65,8 +65,8 @@ export function recordOf(el: Element): Known {
   if (!k) {
     k = {
       id: 0, el, tag: tagOf(el), line: 0, reached: false, parent: undefined, kids: NOTHING, content: NOTHING, runs: [], facts: '', role: '',
-      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, clips: false, decorated: false, textStates: NO_TEXT,
-      outOfFlow: false, readIn: 0, readDeepIn: 0,
+      states: 0, flow: Flow.Inline, inner: 0, depth: 0, painted: false, invisible: false, clips: false, decorated: false,
+      textStates: NO_TEXT, outOfFlow: false, readIn: 0, readDeepIn: 0,
     };
     known.set(el, k);
   }
@@ -256,6 +256,7 @@ export function visit(k: Known, deep: boolean): void {
   k.depth = parent ? parent.depth + 1 : 0;
   sourceChanged ||= k.painted !== look.painted && nameSources.has(el);
   k.painted = look.painted;
+  k.invisible = look.invisible;
   if (absent && !(withHidden && (outer & State.Hidden || holdsControl(el)))) {
     k.readDeepIn = pass;
     if (k.kids.length) readChildren(k, look, false, false, false);
