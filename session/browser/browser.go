@@ -31,6 +31,7 @@ type Browser struct {
 	process *os.Process
 	folder  *folder
 	version string
+	headed  bool
 	owners  sync.Map // Context id to Owner.
 	done    chan struct{}
 }
@@ -44,7 +45,7 @@ func Start(ctx context.Context, cfg Config) (*Browser, error) {
 	if cfg.NoSandbox = cfg.NoSandbox || os.Geteuid() == 0; cfg.NoSandbox && cfg.Log != nil {
 		cfg.Log.Warn("Chromium's sandbox is off, because of --no-sandbox or because this is root")
 	}
-	b := &Browser{done: make(chan struct{})}
+	b := &Browser{headed: cfg.Headed, done: make(chan struct{})}
 	if b.folder, err = newFolder(); err != nil {
 		return nil, err
 	}
@@ -127,6 +128,9 @@ func (b *Browser) Done() <-chan struct{} { return b.done }
 
 // Version is the browser's product name and version.
 func (b *Browser) Version() string { return b.version }
+
+// Headed reports whether the browser shows its windows.
+func (b *Browser) Headed() bool { return b.headed }
 
 // Pid is the id of the browser's process group.
 func (b *Browser) Pid() int { return b.process.Pid }

@@ -63,6 +63,10 @@ var disabledFeatures = []string{
 	"SpareRendererForSitePerProcess",
 }
 
+// scriptTuning suits code that runs once for each page, as a first read and most of
+// a load do: little of it is worth optimising, and it soon outgrows a small nursery.
+const scriptTuning = "--invocation-count-for-maglev=3000 --min-semi-space-size=4"
+
 var headlessFeatures = []string{
 	// Nobody scrolls smoothly, so painting 4,000 pixels past the screen is wasted.
 	"ExpandCompositedCullRect:pixels/0",
@@ -82,7 +86,7 @@ func flags(cfg Config, folder string) []string {
 		"--site-per-process",
 		// Pages that nobody looks at must still run their timers and frames.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
-		fmt.Sprint("--js-flags=--max-old-space-size=", cmp.Or(cfg.HeapMB, defaultHeapMB)),
+		fmt.Sprintf("--js-flags=--max-old-space-size=%d %s", cmp.Or(cfg.HeapMB, defaultHeapMB), scriptTuning),
 		// Or each console message of each page is printed.
 		"--log-level=1",
 		"--disable-smooth-scrolling", "--allow-pre-commit-input",

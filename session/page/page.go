@@ -58,6 +58,7 @@ type Page struct {
 	end      context.CancelFunc
 	workers  sync.WaitGroup
 	closing  sync.Once
+	drawing  sync.Once
 	listener atomic.Pointer[Listener]
 	cause    atomic.Pointer[pb.Cause] // The action whose input has been sent.
 	hidden   atomic.Pointer[document] // The main document whose hidden controls are wanted.

@@ -40,6 +40,7 @@ func (p *Page) screenshot(ctx context.Context, request *pb.ScreenshotRequest) (*
 	if err := p.checkNoEcho(ctx); err != nil {
 		return nil, err
 	}
+	p.drawAll()
 	if request.GetTarget() != "" || request.GetRefs() {
 		if err := p.read(ctx, Exact, element{}); err != nil {
 			return nil, err

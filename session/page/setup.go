@@ -44,14 +44,10 @@ func (p *Page) emulate(send func(method string, args any), top bool) {
 	options := p.cfg.Options
 	device, isDevice := deviceNamed(options.GetDevice())
 	if top {
-		screen := &proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 720, DeviceScaleFactor: 1}
 		if isDevice {
-			screen = device.MetricsEmulation()
 			send("Emulation.setTouchEmulationEnabled", device.TouchEmulation())
 		}
-		screen.Width = cmp.Or(int(options.GetWidth()), screen.Width)
-		screen.Height = cmp.Or(int(options.GetHeight()), screen.Height)
-		send("Emulation.setDeviceMetricsOverride", screen)
+		send("Emulation.setDeviceMetricsOverride", p.screen(onePixel))
 		send("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	}
 	if agent := cmp.Or(options.GetUserAgent(), device.UserAgent); agent != "" || options.GetLocale() != "" {
@@ -113,6 +109,7 @@ func (p *Page) childAttached(child *browser.Target, event gjson.Result) {
 		return
 	}
 	p.update(func() { p.frameAttached(child.ID, event.Get("targetInfo.parentFrameId").Str) })
+	p.drawAll()
 	p.prepare(child)
 }
 
