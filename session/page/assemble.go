@@ -12,7 +12,7 @@ import (
 func (p *Page) framesToRead(ctx context.Context, read, all []*document) (next []*document) {
 	for _, d := range read {
 		p.mu.Lock()
-		children := slices.Clone(d.frame.children)
+		children := slices.DeleteFunc(slices.Clone(d.frame.children), (*frame).isUntouched)
 		p.mu.Unlock()
 		var linking sync.WaitGroup
 		for _, child := range children[:min(len(children), maxFrames)] {
@@ -82,7 +82,7 @@ func (p *Page) assemble(d *document) *snapshot.Node {
 	p.shown = append(p.shown, d)
 	for child, held := range d.owners {
 		p.mu.Lock()
-		inner, gone, loading := child.doc, p.frames[child.id] != child, child.navigating
+		inner, gone, loading, untouched := child.doc, p.frames[child.id] != child, child.navigating, child.isUntouched()
 		p.mu.Unlock()
 		if gone {
 			delete(d.owners, child)
@@ -99,7 +99,7 @@ func (p *Page) assemble(d *document) *snapshot.Node {
 		}
 		if inner != nil && !inner.responsive() {
 			states = snapshot.Unresponsive
-		} else if content == nil || loading {
+		} else if content == nil && !untouched || loading {
 			states = snapshot.Busy
 		}
 		d.mirror.setFrame(held.id, content, states)

@@ -37,6 +37,9 @@ func (f *frame) arrive() { f.requested, f.navigating = time.Time{}, false }
 
 func (f *frame) leaving() bool { return f.navigating || time.Since(f.requested) < requestGrace }
 
+// isUntouched needs Page.mu.
+func (f *frame) isUntouched() bool { return f.doc != nil && f.doc.untouched() && !f.navigating }
+
 func (f *frame) walk(visit func(*frame)) {
 	visit(f)
 	for _, child := range f.children {
@@ -207,7 +210,12 @@ func (p *Page) probeSpoke(target *browser.Target, worldID int64, payload string)
 		p.withDocument(is, func(d *document) { d.prelude.addPart(payload) })
 		return
 	}
-	p.withDocument(is, func(d *document) { d.told.Store(true) })
+	p.withDocument(is, func(d *document) {
+		if d.untouched() {
+			p.stirs++ // Settling has left it out.
+		}
+		d.told.Store(true)
+	})
 	p.update(func() {})
 	p.dirty()
 }

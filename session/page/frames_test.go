@@ -99,3 +99,14 @@ func TestLongReportFromAFrameThatForbidsScript(t *testing.T) {
 		t.Errorf("%d lines of 2000 arrived", lines)
 	}
 }
+
+// An empty frame is left alone after the load, until a script fills it.
+func TestEmptyFrameThatIsFilledLater(t *testing.T) {
+	l := scriptedLab(t)
+	const fill = `f.contentWindow.eval("document.body.append('Soon '); setTimeout(() => document.body.append('filled'), 100)")`
+	has(t, withoutHeader(l.attach(t, tabwire.Options{}).do(tabwire.Navigate(l.url(`<iframe id=f></iframe><script>setTimeout(() => `+fill+`, 200)</script>`)))), "Soon filled")
+
+	b := l.open(t, `<iframe id=f></iframe><button>Fill</button><script>document.querySelector('button').onclick = () => `+fill+`</script>`)
+	lacks(t, b.content(), "busy")
+	has(t, b.do(tabwire.Click("button")), "Soon filled")
+}

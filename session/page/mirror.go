@@ -19,8 +19,9 @@ type mirror struct {
 	applied       int64  // The number of the last report.
 	root          int
 	focused       int
-	blank         bool // The document has no element in its body, and its probe will say when that changes.
-	frameElements int  // Counts the records of frame elements.
+	blank         bool            // The document has no element in its body, and its probe will say when that changes.
+	frameElements int             // Counts the records of frame elements.
+	unreadFrames  snapshot.States // The states of a frame's element that has been given no document.
 	entries       map[int]*entry
 	spans         []span
 	ids           int // How many of the probe's ids have a ref.
@@ -55,7 +56,7 @@ func (m *mirror) apply(report string, ahead []*entry, takeRefs func(count int) s
 	shape, facts, _ := strings.Cut(rest, "\n")
 	header := gjson.Parse(line)
 	if identity := header.Get("identity").Str; identity != m.identity {
-		*m = mirror{identity: identity}
+		*m = mirror{identity: identity, unreadFrames: m.unreadFrames}
 	}
 	m.applied = -1 // Until all is in, so that a bad report is sent anew.
 	fresh, linesAhead := int(header.Get("ids").Int())-m.ids, header.Get("linesAhead").Int()
@@ -111,7 +112,7 @@ func (m *mirror) place(id int, e *entry) {
 		m.focused = id
 	}
 	if e.facts.Role == snapshot.RoleFrame {
-		e.extra = snapshot.Busy
+		e.extra = m.unreadFrames
 		m.frameElements++
 	}
 	if old := m.entries[id]; old != nil {

@@ -24,7 +24,7 @@ func beginCensuses(read, all []*document) (begun []*census) {
 		if d.rootsFound || slices.ContainsFunc(begun, func(c *census) bool { return c.docs[0].target == d.target }) {
 			continue
 		}
-		local := slices.DeleteFunc(slices.Clone(all), func(other *document) bool { return other.target != d.target })
+		local := slices.DeleteFunc(slices.Clone(all), func(other *document) bool { return other.target != d.target || other.untouched() })
 		begun = append(begun, beginCensus(local, false))
 	}
 	return begun
@@ -55,7 +55,7 @@ func (p *Page) findParsedRoots(ctx context.Context, c *census, hidden bool) {
 	}
 }
 
-// emptyDocument is the number of nodes in a frame that has loaded nothing, and so has no probe.
+// emptyDocument is the number of nodes in a frame that has loaded nothing.
 const emptyDocument = 3
 
 func (p *Page) findsUnseenNodes(ctx context.Context, c *census) bool {
@@ -69,7 +69,7 @@ func (p *Page) findsUnseenNodes(ctx context.Context, c *census) bool {
 		d.rootsFound = count.Get("parsed").Bool()
 		p.mu.Lock()
 		for _, child := range d.frame.children {
-			if child.doc == nil {
+			if child.doc == nil || child.doc.bare.Load() && !slices.Contains(c.docs, child.doc) {
 				seen += emptyDocument
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
 	"github.com/tabwire/tabwire/session/browser"
+	"github.com/tabwire/tabwire/snapshot"
 )
 
 // Effort says how hard a read looks for changes.
@@ -140,6 +141,7 @@ func (p *Page) finishReads(ctx context.Context, sent []reading, hidden bool, nea
 }
 
 func (p *Page) sendRead(d *document, effort Effort, hidden bool, near element) reading {
+	d.bare.Store(false)
 	d.told.Store(false)
 	p.treeMu.Lock()
 	applied := d.mirror.applied
@@ -184,6 +186,9 @@ func (p *Page) applyReport(ctx context.Context, d *document, call *browser.Call)
 	p.mu.Lock()
 	ahead := d.prelude
 	d.prelude = newPrelude()
+	if len(p.frames) > maxFrames {
+		d.mirror.unreadFrames = snapshot.Busy
+	}
 	p.mu.Unlock()
 	wasWhole, err = d.mirror.apply(report.Str, ahead.facts, p.takeRefs)
 	d.blank.Store(d.mirror.blank)

@@ -67,7 +67,7 @@ func (p *Page) settle(parent context.Context, how settling) ([]string, error) {
 				pending, quiet = left, 0
 			} else if stirsAfter != stirs {
 				quiet = 0
-			} else if quiet++; quiet >= min(len(docs), 2) {
+			} else if quiet++; quiet >= min(len(p.livelyDocuments()), 2) {
 				// With frames, a second quiet round lets a message between them arrive.
 				return nil, nil
 			}
@@ -122,6 +122,9 @@ func (p *Page) pagePending(ctx context.Context, docs []*document, how settling, 
 			docs[i].lagging.Store(call)
 		case err != nil:
 			return nil, err
+		case left.Str == "untouched":
+			docs[i].bare.Store(true)
+			continue
 		}
 		for _, label := range left.Array() {
 			if label.Str == "download" {

@@ -1,9 +1,9 @@
 // Follows one action in this frame, from its input until what it caused has ended.
 import { ASK, IDLE, PENDING, type Question } from './channel';
-import { parentOf } from './dom';
-import { elementOf } from './known';
+import { parentOf, shadowOf } from './dom';
+import { elementOf, known } from './known';
 import { animatedElement, changesTree, holdsBack, runningAnimations } from './motion';
-import { canListen, catchUp, textWatchers } from './watch';
+import { canListen, catchUp, textWatchers, watch } from './watch';
 
 /** How long images and frames may hold up the load event before the page counts as loaded. */
 const LOAD_GRACE = 1000;
@@ -56,16 +56,21 @@ function loadPending(): string[] {
   return parsed && performance.now() - parsed > LOAD_GRACE ? [] : ['loading'];
 }
 
+function scriptPending(): string[] {
+  shimPending = '';
+  ask('pending');
+  return shimPending.split('\n', 20).filter(Boolean);
+}
+
 function pending(): string[] {
   const loading = loadPending();
   if (loading.length || !action) return loading;
   const { target, loading: navigated, movingBefore } = action;
-  shimPending = '';
-  ask('pending');
+  const scripted = scriptPending();
   const animations = runningAnimations().filter((animation) =>
     navigated ? holdsBack(animation) : !movingBefore.has(animatedElement(animation)) && changesTree(animation, target));
   for (const animation of animations) animation.addEventListener('finish', wakeUp);
-  return [...new Set([...shimPending.split('\n', 20).filter(Boolean), ...animations.map(() => 'transition')])];
+  return [...new Set([...scripted, ...animations.map(() => 'transition')])];
 }
 
 const wakeUp = (): void => wake();
@@ -89,9 +94,19 @@ export async function frames(count: number): Promise<void> {
   }
 }
 
-/** Waits a slice of time for the action's work in this frame, and returns what is left. */
-export function settle(frameCount: number): string[] | Promise<string[]> {
-  return deaf ? loadPending() : settleAsync(frameCount);
+/** Whether this is a frame as the browser makes one, with nothing put in it or started in it. */
+function isUntouched(): boolean {
+  const { documentElement: root, head, body } = document;
+  return top !== window && document.URL === 'about:blank' && !!root && !known.has(root) && root.childNodes.length === 2 && !head?.firstChild &&
+    !!body && !body.firstChild && !body.isContentEditable && !shadowOf(body) && document.readyState === 'complete' && !scriptPending().length;
+}
+
+/** Waits a slice of time for the action's work in this frame, and returns what is left. An untouched frame will say when that ends. */
+export function settle(frameCount: number): string[] | Promise<string[]> | 'untouched' {
+  if (deaf) return loadPending();
+  if (!isUntouched()) return settleAsync(frameCount);
+  watch();
+  return 'untouched';
 }
 
 async function settleAsync(frameCount: number): Promise<string[]> {
