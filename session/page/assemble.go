@@ -22,7 +22,7 @@ func (p *Page) framesToRead(ctx context.Context, read, all []*document) (next []
 		}
 		linking.Wait()
 		for _, inner := range all {
-			if inner.frame.parent != d.frame {
+			if inner.frame.parent != d.frame || inner.untouched() {
 				continue
 			}
 			p.treeMu.Lock()

@@ -36,8 +36,8 @@ type document struct {
 	// Pages hold many frames that are hidden or empty, and each call to one costs
 	// a round trip. They are left alone until they are shown or say that they have changed.
 	unseen, blank, told atomic.Bool
-	// bare is a blank frame that has never been read, and so has no tree.
-	bare atomic.Bool
+	// A frame that settling finds as the browser made it is not even read until it tells of a change.
+	foundBare, everRead atomic.Bool
 
 	prelude prelude // Guarded by Page.mu.
 
@@ -73,7 +73,7 @@ func (d *document) isRoot() bool { return d.target.ID == d.frame.id }
 func (d *document) heldBack() bool { return d.isRoot() && d.frame.navigating }
 
 // untouched reports whether the document is still as the browser made it.
-func (d *document) untouched() bool { return d.bare.Load() && !d.told.Load() }
+func (d *document) untouched() bool { return d.foundBare.Load() && !d.everRead.Load() && !d.told.Load() }
 
 // lively reports whether a read or an action has to include the document.
 func (d *document) lively() bool {

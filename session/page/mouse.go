@@ -42,9 +42,10 @@ func (p *Page) moveMouse(at point, b button) *browser.Call {
 	return p.mouse(proto.InputDispatchMouseEventTypeMouseMoved, at, b, 0, 0)
 }
 
-func (p *Page) wheel(at, by point) *browser.Call {
+func (p *Page) wheel(ctx context.Context, at, by point) error {
+	p.awaitDrawn(ctx)
 	// rod leaves out a delta of zero, and the browser wants both.
-	return p.target.Send("Input.dispatchMouseEvent", params{"type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": by.x, "deltaY": by.y})
+	return p.deliver(ctx, p.target.Send("Input.dispatchMouseEvent", params{"type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": by.x, "deltaY": by.y}))
 }
 
 // deliver waits until the page has handled an input event.
@@ -177,7 +178,7 @@ func (s *step) pointer(ctx context.Context, event *pb.Pointer) (err error) {
 	s.moved = true
 	switch event.GetEvent() {
 	case pb.PointerEvent_POINTER_EVENT_WHEEL:
-		err = s.deliver(ctx, s.wheel(at, point{event.GetWheel().GetX(), event.GetWheel().GetY()}))
+		err = s.wheel(ctx, at, point{event.GetWheel().GetX(), event.GetWheel().GetY()})
 	case pb.PointerEvent_POINTER_EVENT_MOVE:
 		if event.GetButton() == pb.MouseButton_MOUSE_BUTTON_UNSPECIFIED {
 			b = noButton

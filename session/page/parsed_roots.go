@@ -69,7 +69,7 @@ func (p *Page) findsUnseenNodes(ctx context.Context, c *census) bool {
 		d.rootsFound = count.Get("parsed").Bool()
 		p.mu.Lock()
 		for _, child := range d.frame.children {
-			if child.doc == nil || child.doc.bare.Load() && !slices.Contains(c.docs, child.doc) {
+			if child.doc == nil || child.doc.untouched() {
 				seen += emptyDocument
 			}
 		}

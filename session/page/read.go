@@ -141,7 +141,7 @@ func (p *Page) finishReads(ctx context.Context, sent []reading, hidden bool, nea
 }
 
 func (p *Page) sendRead(d *document, effort Effort, hidden bool, near element) reading {
-	d.bare.Store(false)
+	d.everRead.Store(true)
 	d.told.Store(false)
 	p.treeMu.Lock()
 	applied := d.mirror.applied

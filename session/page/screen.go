@@ -2,6 +2,8 @@ package page
 
 import (
 	"cmp"
+	"context"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -26,8 +28,28 @@ func (p *Page) screen(drawn *proto.PageViewport) *proto.EmulationSetDeviceMetric
 	return screen
 }
 
-// drawAll has the whole screen drawn from now on. Pictures need that, and so do
-// frames in other processes: the browser sends them input by what it has drawn.
-func (p *Page) drawAll() {
-	p.drawing.Do(func() { p.target.Send("Emulation.setDeviceMetricsOverride", p.screen(nil)) })
+// drawAll has the whole screen drawn from now on, and reports whether that is new.
+// Pictures need it. So do the wheel and input to frames in other processes, which
+// the browser routes by what it has drawn.
+func (p *Page) drawAll() (began bool) {
+	p.drawing.Do(func() {
+		began = true
+		p.target.Send("Emulation.setDeviceMetricsOverride", p.screen(nil))
+	})
+	return began
 }
+
+// awaitDrawn is drawAll, and a short wait for it to take effect.
+func (p *Page) awaitDrawn(ctx context.Context) {
+	if !p.drawAll() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if top, err := p.top(); err == nil {
+		_, _ = top.send("frames", drawnAfterFrames).Wait(ctx) // A page that cannot answer is not drawing either.
+	}
+}
+
+// drawnAfterFrames is one frame to paint, one to present, and one that shows the last has ended.
+const drawnAfterFrames = 3

@@ -19,7 +19,7 @@ type screencast struct {
 // Screencast calls frame with the newest picture whenever there is another,
 // until ctx or the page ends. The browser makes pictures only while someone watches.
 func (p *Page) Screencast(ctx context.Context, frame func(*pb.ScreencastResponse)) error {
-	p.drawAll()
+	p.awaitDrawn(ctx)
 	p.update(func() {
 		if p.cast.watchers++; p.cast.watchers == 1 {
 			p.target.Send("Page.startScreencast", params{"format": "jpeg", "quality": 70})

@@ -112,5 +112,5 @@ func (s *step) turnWheel(ctx context.Context, id int, vertical bool, pixels floa
 	if vertical {
 		by = point{y: pixels}
 	}
-	return s.deliver(ctx, s.wheel(at, by))
+	return s.wheel(ctx, at, by)
 }

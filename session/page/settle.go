@@ -123,7 +123,7 @@ func (p *Page) pagePending(ctx context.Context, docs []*document, how settling, 
 		case err != nil:
 			return nil, err
 		case left.Str == "untouched":
-			docs[i].bare.Store(true)
+			docs[i].foundBare.Store(true)
 			continue
 		}
 		for _, label := range left.Array() {
