@@ -73,7 +73,9 @@ func (d *document) isRoot() bool { return d.target.ID == d.frame.id }
 func (d *document) heldBack() bool { return d.isRoot() && d.frame.navigating }
 
 // untouched reports whether the document is still as the browser made it.
-func (d *document) untouched() bool { return d.foundBare.Load() && !d.everRead.Load() && !d.told.Load() }
+func (d *document) untouched() bool {
+	return d.foundBare.Load() && !d.everRead.Load() && !d.told.Load()
+}
 
 // lively reports whether a read or an action has to include the document.
 func (d *document) lively() bool {
