@@ -98,6 +98,9 @@ func (p *Page) readLocked(ctx context.Context, effort Effort, near element) erro
 		if err := p.finishReads(ctx, sent, hidden, near); err != nil {
 			return err
 		}
+		if len(censuses) > 0 {
+			p.buildAhead(level)
+		}
 		for _, c := range censuses {
 			p.findParsedRoots(ctx, c, hidden)
 		}
@@ -107,6 +110,15 @@ func (p *Page) readLocked(ctx context.Context, effort Effort, near element) erro
 	defer p.mu.Unlock()
 	p.dialogs = 0
 	return nil
+}
+
+// buildAhead makes the nodes that publish will need, while the browser has other work.
+func (p *Page) buildAhead(docs []*document) {
+	p.treeMu.Lock()
+	defer p.treeMu.Unlock()
+	for _, d := range docs {
+		d.mirror.tree(p.secrets)
+	}
 }
 
 // sendReads starts to read documents side by side. Only the top one can fail a read.

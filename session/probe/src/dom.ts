@@ -35,23 +35,25 @@ export const rectsOf = (el: Element): DOMRect[] => [...element.getClientRects.ca
 export const rootOf = (node: Node): Document | ShadowRoot => Node.prototype.getRootNode.call(node) as Document | ShadowRoot;
 export const isElement = (node: Node): node is Element => nodeType(node) === Node.ELEMENT_NODE;
 
-const SEEN = { opacityProperty: true, visibilityProperty: true };
+const checkVisibility = method(element.checkVisibility);
+// With no prototype, the options that are left out are quicker to miss.
+const SEEN = { __proto__: null, opacityProperty: true, visibilityProperty: true } as CheckVisibilityOptions;
 /** Whether the element has a box, which is neither hidden nor transparent. */
-export const isPainted = (el: Element): boolean => element.checkVisibility.call(el, SEEN);
-export const hasBox = (el: Element): boolean => element.checkVisibility.call(el);
+export const isPainted = (el: Element): boolean => checkVisibility(el, SEEN);
+export const hasBox: (el: Element) => boolean = checkVisibility;
 
-const closedRoots = new WeakMap<Element, ShadowRoot>();
-export const rememberRoot = (root: ShadowRoot): void => void closedRoots.set(root.host, root);
-export const shadowOf = (el: Element): ShadowRoot | null => openShadowRoot(el) ?? closedRoots.get(el) ?? null;
+let closedRoots: WeakMap<Element, ShadowRoot> | undefined;
+export const rememberRoot = (root: ShadowRoot): void => void (closedRoots ??= new WeakMap()).set(root.host, root);
+export const shadowOf = (el: Element): ShadowRoot | null => openShadowRoot(el) ?? closedRoots?.get(el) ?? null;
 
 /** The children that are rendered in the element's place: its shadow tree's, or what a slot was given. */
-export function flatChildren(el: Element, tag: string): Node[] {
+export function flatChildren(el: Element, tag: string, shadow = shadowOf(el)): Node[] {
   if (tag === 'slot' && el instanceof HTMLSlotElement) {
     const assigned = el.assignedNodes();
     if (assigned.length) return assigned;
   }
   const children: Node[] = [];
-  for (let child = firstChild(shadowOf(el) ?? el); child; child = nextSibling(child)) children.push(child);
+  for (let child = firstChild(shadow ?? el); child; child = nextSibling(child)) children.push(child);
   return children;
 }
 

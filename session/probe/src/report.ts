@@ -23,6 +23,7 @@ export function field(text: string): string {
 
 let lastId = 0;
 let changed: (Known | Run)[] = [];
+let controls: Known[] = [];
 let left: (Known | Run)[] = [];
 let facts = '';
 let linesAhead = 0;
@@ -36,7 +37,11 @@ function reportFacts(item: Known | Run, line: string): void {
   facts = '';
 }
 
-export const reportElement = (k: Known): void => reportFacts(k, `e\t${k.facts}\n`);
+export function reportElement(k: Known): void {
+  if (CONTROLS.has(k.role)) controls.push(k);
+  reportFacts(k, `e\t${k.facts}\n`);
+}
+
 export const reportRun = (run: Run): void => reportFacts(run, `t\t${run.states}\t${field(run.text)}\n`);
 
 export function reportLeft(item: Known | Run): void {
@@ -66,11 +71,12 @@ function takeShape(): string {
 /** Returns the header, the shape and the facts that have not gone ahead, and starts a new report. */
 export function takeReport(root: Known | undefined, about: object): string {
   // Controls are numbered first: theirs are the refs that get printed, and short ones cost fewer tokens.
-  changed.forEach((item) => item.line && !isRun(item) && CONTROLS.has(item.role) && (item.id ||= ++lastId));
-  changed.forEach((item) => item.line && (item.id ||= ++lastId));
+  for (const k of controls) if (k.line) k.id ||= ++lastId;
+  for (let i = 0; i < changed.length; i++) if (changed[i].line) changed[i].id ||= ++lastId;
   const gone = left.filter((item) => !item.line).map((item) => item.id);
   const report = `${JSON.stringify({ ...about, root: root?.id ?? 0, ids: lastId, linesAhead, gone })}\n${takeShape()}\n${facts}`;
   changed = [];
+  controls = [];
   left = [];
   facts = '';
   linesAhead = 0;

@@ -121,11 +121,11 @@ function areasOf(image: HTMLImageElement): Element[] {
 const skipsText = (el: Element, tag: string): boolean =>
   tag === 'details' ? !(el as HTMLDetailsElement).open : tag === 'select' || tag === 'optgroup' || tag === 'canvas';
 
-function childrenOf(el: Element, { tag, soleText }: Look): (Node | string)[] {
+function childrenOf(el: Element, { tag, soleText, shadow }: Look): (Node | string)[] {
   if (tag === 'img') return (el as HTMLImageElement).useMap ? areasOf(el as HTMLImageElement) : [];
   if (LEAVES.has(tag) || tag === 'map' || (tag === 'svg' && !interactiveDrawings.has(el) && !holds(el, 'text,a,foreignObject,[role],[tabindex],[onclick]'))) return [];
   if (skipsText(el, tag)) return flatChildren(el, tag).filter(isElement);
-  return soleText === undefined ? flatChildren(el, tag) : [soleText];
+  return soleText === undefined ? flatChildren(el, tag, shadow) : [soleText];
 }
 
 /** Builds an element's content: merges text, and keeps white space only where it parts inline content. */
