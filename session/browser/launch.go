@@ -65,7 +65,7 @@ var disabledFeatures = []string{
 
 // scriptTuning suits code that runs once for each page, as a first read and most of
 // a load do: little of it is worth optimising, and it soon outgrows a small nursery.
-const scriptTuning = "--invocation-count-for-maglev=3000 --min-semi-space-size=4"
+const scriptTuning = "--invocation-count-for-maglev=1000 --min-semi-space-size=4"
 
 var headlessFeatures = []string{
 	// Nobody scrolls smoothly, so painting 4,000 pixels past the screen is wasted.
