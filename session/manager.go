@@ -17,6 +17,7 @@ import (
 	"github.com/tabwire/tabwire/session/browser"
 	"github.com/tabwire/tabwire/session/egress"
 	"github.com/tabwire/tabwire/session/metrics"
+	"github.com/tabwire/tabwire/session/ocr"
 	"github.com/tabwire/tabwire/session/profile"
 	"github.com/tabwire/tabwire/session/secret"
 	"github.com/tabwire/tabwire/snapshot"
@@ -139,6 +140,7 @@ func (m *Manager) Close() {
 	m.running.Wait()
 	m.browsers.close()
 	m.gateway.Close()
+	ocr.Rest()
 }
 
 // opening says what to do when a name has no session.

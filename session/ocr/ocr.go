@@ -3,11 +3,9 @@ package ocr
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -60,18 +58,9 @@ func Recognize(ctx context.Context, png []byte, language string) (string, error)
 		return "", fmt.Errorf("waiting for tesseract: %w", ctx.Err())
 	}
 
-	var complaints strings.Builder
-	cmd := exec.CommandContext(ctx, "tesseract", "stdin", "stdout", "-l", cmp.Or(language, "eng"))
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(png), &complaints, time.Second
-	cmd.Env = []string{"OMP_THREAD_LIMIT=1"}
-	for _, name := range []string{"PATH", "TESSDATA_PREFIX"} {
-		if value, set := os.LookupEnv(name); set {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-	}
-	text, err := cmd.Output()
+	text, complaints, err := take(language).read(ctx, png)
 	// With one of several languages missing, Tesseract complains and yet succeeds.
-	absent := failedLanguage().FindStringSubmatch(complaints.String())
+	absent := failedLanguage().FindStringSubmatch(complaints)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("%w: run `apt install tesseract-ocr` or `brew install tesseract` there", ErrMissing)
@@ -81,7 +70,8 @@ func Recognize(ctx context.Context, png []byte, language string) (string, error)
 		return "", fmt.Errorf("%w, with data for %q: run `apt install tesseract-ocr-%s` or `brew install tesseract-lang` there",
 			ErrMissing, absent[1], strings.ReplaceAll(strings.ToLower(absent[1]), "_", "-"))
 	case err != nil:
-		return "", fmt.Errorf("tesseract: %w: %.300s", err, strings.Join(strings.Fields(complaints.String()), " "))
+		return "", fmt.Errorf("tesseract: %w: %.300s", err, strings.Join(strings.Fields(complaints), " "))
 	}
-	return strings.TrimSpace(strings.ToValidUTF8(string(text), "")), nil
+	Expect(language)
+	return strings.TrimSpace(strings.ToValidUTF8(text, "")), nil
 }

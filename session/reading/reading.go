@@ -75,6 +75,7 @@ func ReadScope(ctx context.Context, p *page.Page, root *snapshot.Node, scope sna
 }
 
 func recognize(ctx context.Context, p *page.Page, options *pb.ReadOptions) (*pb.Reading, error) {
+	ocr.Expect(options.GetOcrLanguage())
 	picture, err := p.Screenshot(ctx, &pb.ScreenshotRequest{Target: options.GetTarget()})
 	if err != nil {
 		return nil, err
