@@ -61,6 +61,10 @@ type step struct {
 	begun    bool // The action is open in the frames, and has not yet settled.
 	navigate bool
 	approved []approval
+
+	glance   glance
+	oneInput bool   // The step concludes as soon as its guarded input has landed.
+	round    *round // So settling has begun beside the guards' verdict.
 }
 
 // Act runs steps in order and stops at the first failure. The caller runs one
@@ -215,12 +219,16 @@ func (p *Page) finish() {
 
 // conclude waits for what the input caused, and reads the page.
 func (s *step) conclude(ctx context.Context) (err error) {
-	how := settling{most: millis(s.spec.GetSettleMs(), defaultSettle), frames: s.frames, own: s.element.doc}
-	s.begun = false
+	how := s.settling()
+	s.begun, s.round = false, nil
 	if s.result.Pending, err = s.settle(ctx, how); err != nil {
 		return err
 	}
 	return s.read(ctx, swept, s.element)
+}
+
+func (s *step) settling() settling {
+	return settling{most: millis(s.spec.GetSettleMs(), defaultSettle), frames: s.frames, own: s.element.doc, sent: s.round}
 }
 
 func (s *step) timeout(usual time.Duration) time.Duration {

@@ -105,6 +105,7 @@ func (s *step) clickTarget(ctx context.Context, verb, target string, b button, c
 			_, err := s.ask(ctx, s.element.doc, "focus", s.element.id, "keep")
 			return err
 		}
+		s.oneInput = true
 		return s.guarded(ctx, false, func() error { return s.clickAt(ctx, at, b, count, modifiers) })
 	})
 }

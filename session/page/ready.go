@@ -6,7 +6,6 @@ import (
 	"time"
 
 	pb "github.com/tabwire/tabwire/proto/tabwire/v1"
-	"github.com/tabwire/tabwire/session/browser"
 	"github.com/tabwire/tabwire/snapshot"
 )
 
@@ -99,6 +98,9 @@ func (s *step) withTarget(ctx context.Context, verb, text string, wants need, ac
 				return point{}, err
 			}
 			defer unlock()
+			if s.glance = (glance{}); effort == Quick && wants.aimed {
+				s.glanceAt(target.Ref, wants.input)
+			}
 			if err := s.readLocked(ctx, effort, element{}); err != nil {
 				return point{}, err
 			}
@@ -174,132 +176,4 @@ func usable(e element, wants need) error {
 		return notYet{Fail(pb.Reason_REASON_DISABLED, "%s is disabled", e.label()).Advise("do what enables it first")}
 	}
 	return nil
-}
-
-// aim returns a point of the top viewport at which input reaches the element.
-func (s *step) aim(ctx context.Context, e element, input reach, hiddenByFrames *int) (point, error) {
-	aimed, err := s.ask(ctx, e.doc, "aim", params{"id": e.id, "reach": input, "attempt": *hiddenByFrames})
-	if err != nil {
-		return point{}, err
-	}
-	switch aimed.Get("problem").Str {
-	case "gone":
-		return point{}, errNavigating
-	case "moving":
-		return point{}, notYet{Fail(pb.Reason_REASON_TIMEOUT, "%s is still moving", e.label())}
-	case "unreachable":
-		return point{}, s.covered(e, e.doc, 0)
-	case "covered":
-		return point{}, s.covered(e, e.doc, int(aimed.Get("cover").Int()))
-	}
-	if aimed.Get("scrolled").Bool() {
-		if err := s.letFramesCatchUp(ctx); err != nil {
-			return point{}, err
-		}
-	}
-	at, err := s.throughFrames(ctx, e, point{aimed.Get("x").Num, aimed.Get("y").Num})
-	if errors.As(err, new(notYet)) {
-		*hiddenByFrames++
-	}
-	return at, err
-}
-
-// letFramesCatchUp waits until the browser knows where out-of-process frames are
-// after a scroll: it routes input by what was last drawn.
-func (s *step) letFramesCatchUp(ctx context.Context) error {
-	docs := s.shownDocuments()
-	for _, d := range docs {
-		if d.target != s.target {
-			_, err := s.ask(ctx, docs[0], "frames", 2)
-			return err
-		}
-	}
-	return nil
-}
-
-// covered names what is in the way: the dialog or control that the element hit belongs to.
-func (s *step) covered(e element, d *document, coverID int) error {
-	cover, ok := s.elementAt(s.refOf(d, coverID))
-	if !ok {
-		cover, ok = s.modalOver(e)
-	}
-	if !ok {
-		return notYet{Fail(pb.Reason_REASON_COVERED, "%s has no part on screen that takes input", e.label()).
-			Advise("it may be clipped, off the page or switched off by its style: take a screenshot")}
-	}
-	named := cover.node()
-	for _, n := range cover.path {
-		if isDialog(n) {
-			named = n
-			break
-		}
-	}
-	f := Fail(pb.Reason_REASON_COVERED, "%s is covered by %s", e.label(), snapshot.Label(named)).Advise("close or dismiss that first")
-	return notYet{s.withCandidates(f, []snapshot.Ref{named.Ref})}
-}
-
-func isDialog(n *snapshot.Node) bool {
-	return n.Role == "dialog" || n.Role == "alertdialog" || n.States.Has(snapshot.TopLayer)
-}
-
-// modalOver returns the first modal dialog that does not hold the element.
-func (p *Page) modalOver(e element) (modal element, found bool) {
-	p.tree().Walk(func(n *snapshot.Node) bool {
-		if !found && n.States.Has(snapshot.Modal) && n.Lookup(e.node().Ref) == nil {
-			modal, found = p.elementAt(n.Ref)
-		}
-		return !found
-	})
-	return modal, found
-}
-
-// guarded sends input while every frame checks where it lands. If it would have
-// missed, the page has seen none of it, and the step starts over.
-func (s *step) guarded(ctx context.Context, keys bool, input func() error) error {
-	e := s.element
-	s.begin()
-	docs := []*document{e.doc}
-	for _, d := range s.shownDocuments() {
-		if d != e.doc {
-			d.send("arm", params{"id": 0, "row": 0, "keys": keys})
-			docs = append(docs, d)
-		}
-	}
-	row := 0
-	if n := rowOf(e.path); n != nil && !keys {
-		holder, _ := s.elementAt(n.Ref)
-		row = holder.id
-	}
-	_, err := s.ask(ctx, e.doc, "arm", params{"id": e.id, "row": row, "keys": keys})
-	sent := err == nil
-	if sent {
-		err = input()
-	}
-	missed := s.missed(ctx, docs)
-	if sent && replaced(err) {
-		// The input has closed or replaced the page. Trying again would act twice.
-		return nil
-	} else if err != nil || !missed {
-		return err
-	}
-	return notYet{Fail(pb.Reason_REASON_COVERED, "%s moved, changed or was covered each time the input came", e.label()).Advise(lookAgain)}
-}
-
-// missed disarms the guards. The first document is the target's.
-func (s *step) missed(ctx context.Context, docs []*document) bool {
-	calls := make([]*browser.Call, len(docs))
-	for i, d := range docs {
-		calls[i] = d.send("disarm")
-	}
-	if verdict, _ := s.answer(ctx, docs[0], calls[0]); verdict.Str != "unseen" {
-		return verdict.Str == "missed" || verdict.Str == "slipped"
-	}
-	patient, cancel := context.WithTimeout(ctx, framePatience)
-	defer cancel()
-	for i := 1; i < len(docs); i++ {
-		if verdict, _ := s.answer(patient, docs[i], calls[i]); verdict.Str == "missed" {
-			return true
-		}
-	}
-	return false
 }

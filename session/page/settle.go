@@ -44,6 +44,14 @@ type settling struct {
 	most   time.Duration
 	frames int
 	own    *document // The target's document, if there is one.
+	sent   *round    // The first round, if it is already on its way.
+}
+
+// round is one slice of waiting in each lively document.
+type round struct {
+	stirs int // As they were before it.
+	docs  []*document
+	calls []*browser.Call // nil for a frame whose grace is over.
 }
 
 // settle waits for what the open action has caused. At the cap, it returns what
@@ -58,14 +66,16 @@ func (p *Page) settle(parent context.Context, how settling) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		stirs, _ := p.browserPending(how.own, began)
-		docs := p.livelyDocuments()
-		inPage, err := p.pagePending(ctx, docs, how, began)
+		r := how.sent
+		if how.sent = nil; r == nil {
+			r = p.sendRound(how, began)
+		}
+		inPage, err := p.pagePending(ctx, r, how.own)
 		if err == nil {
 			stirsAfter, inBrowser := p.browserPending(how.own, began)
 			if left := append(inPage, inBrowser...); len(left) > 0 {
 				pending, quiet = left, 0
-			} else if stirsAfter != stirs {
+			} else if stirsAfter != r.stirs {
 				quiet = 0
 			} else if quiet++; quiet >= min(len(p.livelyDocuments()), 2) {
 				// With frames, a second quiet round lets a message between them arrive.
@@ -93,8 +103,9 @@ func (p *Page) tidy(pending []string) []string {
 	return pending[:min(len(pending), maxPending)]
 }
 
-// pagePending waits one slice of time in each document, and lists the work that is left.
-func (p *Page) pagePending(ctx context.Context, docs []*document, how settling, began time.Time) (pending []string, err error) {
+func (p *Page) sendRound(how settling, began time.Time) *round {
+	stirs, _ := p.browserPending(how.own, began)
+	docs := p.livelyDocuments()
 	calls := make([]*browser.Call, len(docs))
 	for i, d := range docs {
 		if i == 0 || d == how.own {
@@ -103,14 +114,20 @@ func (p *Page) pagePending(ctx context.Context, docs []*document, how settling, 
 			calls[i] = d.send("settle", 0)
 		}
 	}
+	return &round{stirs, docs, calls}
+}
+
+// pagePending waits for a round, and lists the work that is left.
+func (p *Page) pagePending(ctx context.Context, r *round, own *document) (pending []string, err error) {
+	docs := r.docs
 	patient, cancel := context.WithTimeout(ctx, framePatience)
 	defer cancel()
-	for i, call := range calls {
+	for i, call := range r.calls {
 		if call == nil {
 			continue
 		}
 		within := patient
-		if i == 0 || docs[i] == how.own {
+		if i == 0 || docs[i] == own {
 			within = ctx
 		}
 		left, err := p.answer(within, docs[i], call)

@@ -103,6 +103,16 @@ func TestStaleTargets(t *testing.T) {
 	}
 }
 
+func TestRefusedTargetIsNotScrolledTo(t *testing.T) {
+	l := scriptedLab(t)
+	ann := l.open(t, `<button id=far style="margin-top:3000px" onclick="say('Done')">Keep</button>`+out)
+	ref := ann.ref("Keep")
+	l.attach(t, tabwire.Options{Session: ann.name, Agent: "bob"}).eval(`far.textContent = 'Delete'`)
+	ann.refuse(pb.Reason_REASON_STALE, tabwire.Click(ref))
+	has(t, ann.eval(`[scrollY]`), `[0]`)
+	has(t, ann.do(tabwire.Click(ref)), "Done")
+}
+
 func TestBatchOwnChangesAreNotStale(t *testing.T) {
 	b := scriptedLab(t).open(t, `<ul><li><input aria-label=Count oninput="n.textContent='Total '+value"><b id=n>Total 0</b><button onclick="say('Saved')">Save</button></ul>`+out)
 	has(t, b.do(tabwire.Fill(b.ref("Count"), "3"), tabwire.Click(b.ref("Save"))), "Total 3", "Saved")

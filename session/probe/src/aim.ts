@@ -24,6 +24,8 @@ export interface AimRequest {
   reach: Reach;
   /** How often the frames above have hidden the point. Each time, it is scrolled to another height. */
   attempt: number;
+  /** Give up rather than scroll. */
+  stay?: boolean;
 }
 
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.1], [0.96, 0.1], [0.04, 0.9], [0.96, 0.9]];
@@ -119,14 +121,14 @@ export function scrollTo(el: Element, attempt: number): void {
   if (block === 'center' && height !== 0.5) scrollBy({ top: boxOf(shown).top - innerHeight * height, behavior: 'instant' });
 }
 
-export function aim({ id, reach, attempt }: AimRequest): Aim {
+export function aim({ id, reach, attempt, stay }: AimRequest): Aim {
   const el = elementOf(id);
   if (!el || !isConnected(el)) return { problem: 'gone' };
   if (isMoving(el)) return { problem: 'moving' };
   const surfaces = [el, ...labelsOf(el)];
   forgetLabels();
   let result: Aim = attempt ? {} : lookAt(el, surfaces, reach);
-  if (result.x !== undefined) return result;
+  if (result.x !== undefined || stay) return result;
   const [startX, startY] = [scrollX, scrollY];
   const drawn = surfaces.find((surface) => areasOf(surface).some((rect) => rect.width > 1 && rect.right + scrollX > 0)) ?? el;
   for (let i = 0; i < HEIGHTS.length; i++) {
