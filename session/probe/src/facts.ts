@@ -42,10 +42,13 @@ export const mayFadeIn = (style: CSSStyleDeclaration): boolean =>
 // A transparent control that is disabled or hidden from everyone is plumbing, unless it is a box that its label draws.
 const USABLE_UNSEEN = `:is(${FOCUSABLE}):is([type=checkbox],[type=radio],:not([aria-hidden=true],:disabled))`;
 
+/** Scripts that test variants of a page keep all of it transparent until they have loaded, or given up. */
+export const isCurtain = (el: Element): boolean => (el === document.body || el === document.documentElement) && top === window;
+
 function veils(el: Element, look: Look, role: string, clips: boolean, outer: number): number {
   const { style } = look;
   let veil = outer & (Inherited.Transparent | Inherited.Clipped | Inherited.Trapped | Inherited.Reachable);
-  if (!look.painted && !look.absent && style.opacity === '0' && !(mayFadeIn(style) && isOffScreen(el))) {
+  if (!look.painted && !look.absent && style.opacity === '0' && !isCurtain(el) && !(mayFadeIn(style) && isOffScreen(el))) {
     veil = (veil | Inherited.Transparent) & ~Inherited.Reachable;
   }
   if (veil & Inherited.Transparent && CONTROLS.has(role) && matches(el, USABLE_UNSEEN)) veil |= Inherited.Reachable;

@@ -1,6 +1,6 @@
 // Finds the elements that styles may have changed, for less than reading them all.
 import { isPainted } from './dom';
-import { cursorTells, Inherited, pointerOf, scrolls, textStates } from './facts';
+import { cursorTells, Inherited, isCurtain, pointerOf, scrolls, textStates } from './facts';
 import { forEachBelow, NO_TEXT, type Known } from './known';
 import { State } from './states';
 import { namedElsewhere } from './walk';
@@ -16,6 +16,8 @@ function hasPaintedKid({ kids }: Known): boolean {
 
 /** Marks what has appeared or vanished, and the surroundings of `near`. */
 export function sweepVisibility(root: Known, near: Known | undefined): void {
+  // Behind a curtain, nothing is painted either way.
+  if ([root, ...root.kids].some(({ el }) => isCurtain(el) && getComputedStyle(el).opacity === '0')) return markDirty(null, true);
   const flipped = (k: Known): boolean => isPainted(k.el) !== k.painted;
   const covered = new Set<Known>();
   forEachBelow(root, (k) => {
