@@ -221,10 +221,19 @@ func (p *Page) finish() {
 func (s *step) conclude(ctx context.Context) (err error) {
 	how := s.settling()
 	s.begun, s.round = false, nil
-	if s.result.Pending, err = s.settle(ctx, how); err != nil {
-		return err
+	for end := time.Now().Add(how.most); ; how = (settling{most: time.Until(end)}) {
+		if s.result.Pending, err = s.settle(ctx, how); err != nil {
+			return err
+		}
+		top, between := s.top()
+		if err := s.read(ctx, swept, s.element); err != nil {
+			return err
+		}
+		// A page that has left under the read would be shown as it was before the action.
+		if len(s.result.Pending) > 0 || time.Now().After(end) || between == nil && !s.isLeaving(top) {
+			return nil
+		}
 	}
-	return s.read(ctx, swept, s.element)
 }
 
 func (s *step) settling() settling {

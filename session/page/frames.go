@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -82,6 +83,11 @@ func (p *Page) frameEvent(target *browser.Target, method string, event gjson.Res
 			onFrame((*frame).request)
 		} else {
 			change = func() { p.activity.expectsPopup = time.Now() }
+		}
+	case "Page.frameScheduledNavigation":
+		// A refresh is asked for only in a later task, which settling could miss.
+		if strings.HasSuffix(event.Get("reason").Str, "Refresh") && event.Get("delay").Num == 0 {
+			onFrame((*frame).request)
 		}
 	case "Page.frameStartedNavigating":
 		onFrame(func(f *frame) { f.requested, f.navigating, f.since = time.Time{}, true, time.Now() })

@@ -183,15 +183,16 @@ func TestGeneratedTextOfLinkedSheets(t *testing.T) {
 
 func TestDocumentsThatAreNotPlainHTML(t *testing.T) {
 	pages := map[string]string{
-		"notes.txt":   "Plain\n  Words",
-		"data.json":   `{"key": "Words"}`,
-		"drawing.svg": `<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Words</text></svg>`,
-		"feed.xml":    `<?xml version="1.0"?><feed><title>Words</title></feed>`,
-		"frames":      `<frameset cols="50%,50%"><frame src=notes.txt><frame src=data.json></frameset>`,
-		"object":      `<object data=/echo?html=Words>ghost</object>`,
-		"rewritten":   `<p>ghost</p><script>onload = () => setTimeout(() => { document.open(); document.write('Words'); document.close() })</script>`,
-		"rootless":    `<script>document.documentElement.remove(); setTimeout(() => document.append(Object.assign(document.createElement('main'), {textContent: 'Words'})), 50)</script>`,
-		"refresh":     `<meta http-equiv=refresh content="0;url=notes.txt">ghost`,
+		"notes.txt":     "Plain\n  Words",
+		"data.json":     `{"key": "Words"}`,
+		"drawing.svg":   `<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Words</text></svg>`,
+		"feed.xml":      `<?xml version="1.0"?><feed><title>Words</title></feed>`,
+		"frames":        `<frameset cols="50%,50%"><frame src=notes.txt><frame src=data.json></frameset>`,
+		"object":        `<object data=/echo?html=Words>ghost</object>`,
+		"rewritten":     `<p>ghost</p><script>onload = () => setTimeout(() => { document.open(); document.write('Words'); document.close() })</script>`,
+		"rootless":      `<script>document.documentElement.remove(); setTimeout(() => document.append(Object.assign(document.createElement('main'), {textContent: 'Words'})), 50)</script>`,
+		"refresh":       `<meta http-equiv=refresh content="0;url=notes.txt">ghost`,
+		"refresh-twice": `<meta http-equiv=refresh content="0;url=refresh">ghost`,
 	}
 	l := newLab(t, server.Config{}, pages)
 	for name := range pages {
