@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tabwire/tabwire/snapshot"
@@ -88,9 +89,12 @@ func (p *Page) assemble(d *document) *snapshot.Node {
 			delete(d.owners, child)
 			continue
 		}
-		if d.mirror.entries[held.id] == nil {
+		holder := d.mirror.entries[held.id]
+		if holder == nil {
 			continue
 		}
+		// Such an address loads nothing, and if its script may not run, no probe is ever started.
+		untouched = untouched || inner == nil && strings.HasPrefix(holder.facts.URL, "javascript:")
 		var content *snapshot.Node
 		var states snapshot.States
 		if inner != nil {

@@ -110,3 +110,14 @@ func TestEmptyFrameThatIsFilledLater(t *testing.T) {
 	lacks(t, b.content(), "busy")
 	has(t, b.do(tabwire.Click("button")), "Soon filled")
 }
+
+func TestFrameWithAScriptForItsAddress(t *testing.T) {
+	l := scriptedLab(t)
+	has(t, l.open(t, `<iframe src="javascript:'Made by script'"></iframe>`).content(), "Made by script")
+	for _, policy := range []string{"", `<meta http-equiv=Content-Security-Policy content="script-src 'nonce-own'">`} {
+		b := l.open(t, policy+`<iframe id=f src="JavaScript:void(0)"></iframe><button id=fill>Fill</button>
+			<script nonce=own>fill.onclick = () => f.contentDocument.write('Written')</script>`)
+		lacks(t, b.content(), "busy")
+		has(t, b.do(tabwire.Click("#fill")), "Written")
+	}
+}
