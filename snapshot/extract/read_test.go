@@ -21,11 +21,16 @@ func TestReads(t *testing.T) {
 		equal(t, b.readWith(t, &pb.ReadOptions{Target: "h1"}).Text, "Tides")
 	})
 	t.Run("fallback", func(t *testing.T) {
-		b.show(t, `<body style="opacity:0"><p>`+prose)
+		b.show(t, `<div style="opacity:0"><p>`+prose)
 		reading := b.read(t, pb.ReadKind_READ_KIND_TEXT)
 		equal(t, reading.Text, prose)
 		equal(t, reading.Fallback, true)
 		holds(t, reading.Note, "nearly empty")
+
+		b.show(t, `<body style="opacity:0"><p>`+prose)
+		reading = b.read(t, pb.ReadKind_READ_KIND_TEXT)
+		equal(t, reading.Text, prose)
+		equal(t, reading.Fallback, false)
 	})
 	t.Run("article", func(t *testing.T) {
 		b.show(t, `<title>High water | Coast</title><script type="application/ld+json">{"@graph":[{"@type":"NewsArticle",
