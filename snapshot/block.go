@@ -70,7 +70,7 @@ func kindOf(n *Node) blockKind {
 	switch {
 	case n.isText():
 		return kindText
-	case n.isDialog():
+	case n.IsDialog():
 		return kindDialog
 	case n.Role == "main":
 		return kindMain

@@ -132,9 +132,9 @@ func contextOf(path []*Node) (context []string) {
 	const mostLandmarks = 8
 	var heading *Node
 	for i, above := range path[:len(path)-1] {
-		if above.isLandmark() || above.isDialog() || above.isTable() || above.Role == RoleFrame {
+		if above.isLandmark() || above.IsDialog() || above.isTable() || above.Role == RoleFrame {
 			context = append(context, landmarkLabel(above))
-			if above.isDialog() || above.isMargin() || above.Role == RoleFrame {
+			if above.IsDialog() || above.isMargin() || above.Role == RoleFrame {
 				heading = nil
 			}
 		}
@@ -160,7 +160,7 @@ func landmarkLabel(n *Node) string {
 
 func lastHeading(nodes []*Node) *Node {
 	for _, n := range slices.Backward(nodes) {
-		if n.holds&holdsHeading == 0 || n.States.Has(Hidden) || n.isMargin() || n.isDialog() || n.Role == RoleFrame {
+		if n.holds&holdsHeading == 0 || n.States.Has(Hidden) || n.isMargin() || n.IsDialog() || n.Role == RoleFrame {
 			continue
 		}
 		if n.Role == "heading" {

@@ -12,7 +12,7 @@ func isPhrase(n *Node) bool {
 	switch {
 	case n.isText(), n.isClosedSelect():
 		return true
-	case n.isDialog(), n.Role == RoleFrame, n.Role == "heading":
+	case n.IsDialog(), n.Role == RoleFrame, n.Role == "heading":
 		return false
 	case len(n.Children) == 0:
 		return n.Name != "" && n.Role != RoleDocument || hasHead(n)

@@ -60,13 +60,13 @@ func hasHead(n *Node) bool {
 			return true
 		}
 	}
-	return n.IsControl() || n.isLandmark() || n.isDialog() || n.isTable() || n.isMedia() || n.isImage() || n.isGauge() ||
+	return n.IsControl() || n.isLandmark() || n.IsDialog() || n.isTable() || n.isMedia() || n.isImage() || n.isGauge() ||
 		isWidgetGroup(n.Role) || n.States.Has(Scrollable)
 }
 
 // withoutRepeatedName drops a container's name if its first line says it.
 func withoutRepeatedName(n *Node, children []*block) *Node {
-	if n.Name == "" || n.IsControl() || n.isDialog() || len(children) == 0 {
+	if n.Name == "" || n.IsControl() || n.IsDialog() || len(children) == 0 {
 		return n
 	}
 	if first := children[0].firstLine(); len(first.line) <= len(n.Name)+16 && sameWords(first.line, n.Name) {
@@ -98,7 +98,7 @@ func (s textStyle) headed(n *Node, head string, children []*block) *block {
 	if len(children) == 1 && children[0].line == "" {
 		children = children[0].children
 	}
-	if n.isDialog() || n.Role == RoleFrame || n.IsControl() || n.States.Has(Scrollable) {
+	if n.IsDialog() || n.Role == RoleFrame || n.IsControl() || n.States.Has(Scrollable) {
 		b.indent = 1
 	}
 	if len(children) > 0 {

@@ -126,7 +126,7 @@ func pruneClickable(facts Facts, children []*Node) *Node {
 	switch {
 	case facts.Role == RoleCanvas || facts.Role == "video":
 		return NewNode(facts, children)
-	case facts.Tag == "body", facts.Role == RoleDocument, facts.isMedia(), facts.isLandmark(), facts.isDialog(), facts.isTable(),
+	case facts.Tag == "body", facts.Role == RoleDocument, facts.isMedia(), facts.isLandmark(), facts.IsDialog(), facts.isTable(),
 		isWidgetGroup(facts.Role), facts.Role == "form", facts.Role == "tabpanel", facts.States.Has(Scrollable), facts.Tag == "pre",
 		content.size > mostCardBytes, content.controls > mostCardControls, content.holds&holdsTable != 0,
 		content.controls > 0 && (content.prose == 0 || facts.Tag == "label"):

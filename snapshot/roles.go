@@ -63,9 +63,12 @@ func (f *Facts) isMedia() bool {
 
 func (f *Facts) isGauge() bool { return f.Role == "progressbar" || f.Role == "meter" }
 func (f *Facts) isImage() bool { return f.Role == "img" || f.Role == "image" }
-func (f *Facts) isDialog() bool {
+
+// IsDialog reports whether the node is a dialog, or lies over the page as one does.
+func (f *Facts) IsDialog() bool {
 	return f.Role == "dialog" || f.Role == "alertdialog" || f.States.Has(TopLayer)
 }
+
 func (f *Facts) isTable() bool { return f.Role == "table" || f.Role == "grid" || f.Role == "treegrid" }
 
 func (f *Facts) isCell() bool {

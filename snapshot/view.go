@@ -139,7 +139,7 @@ func onlyControls(n *Node) *Node {
 		if !n.isWidget() && !n.isMedia() {
 			facts.Role = RoleGeneric
 		}
-	case n.isDialog() || n.isLandmark() || n.Role == RoleFrame:
+	case n.IsDialog() || n.isLandmark() || n.Role == RoleFrame:
 	case len(children) == 1:
 		return children[0]
 	default:

@@ -62,7 +62,6 @@ type step struct {
 	navigate bool
 	approved []approval
 
-	glance   glance
 	oneInput bool   // The step concludes as soon as its guarded input has landed.
 	round    *round // So settling has begun beside the guards' verdict.
 }

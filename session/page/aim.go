@@ -19,27 +19,32 @@ type glance struct {
 	call *browser.Call
 }
 
-func (s *step) glanceAt(ref snapshot.Ref, input reach) {
+func (e element) sendAim(input reach, attempt int, stay bool) *browser.Call {
+	return e.doc.send("aim", params{"id": e.id, "reach": input, "attempt": attempt, "stay": stay})
+}
+
+// glanceAt returns nil where no glance is of use.
+func (s *step) glanceAt(ref snapshot.Ref, input reach) *glance {
 	// No guard checks a hover, so its point must be the latest.
 	if e, ok := s.elementAt(ref); ok && e.doc.lively() && input != anywhere {
-		s.glance = glance{s.tree(), e, e.doc.send("aim", params{"id": e.id, "reach": input, "attempt": 0, "stay": true})}
+		return &glance{s.tree(), e, e.sendAim(input, 0, true)}
 	}
+	return nil
 }
 
 // findPoint asks the probe where the element is, unless a glance has found it.
-func (s *step) findPoint(ctx context.Context, e element, input reach, attempt int) (gjson.Result, error) {
-	early := s.glance
-	if s.glance = (glance{}); early.tree == s.tree() && early.at.doc == e.doc && early.at.id == e.id {
+func (s *step) findPoint(ctx context.Context, e element, input reach, attempt int, early *glance) (gjson.Result, error) {
+	if early != nil && early.tree == s.tree() && early.at.doc == e.doc && early.at.id == e.id {
 		if aimed, err := s.answer(ctx, e.doc, early.call); err != nil || aimed.Get("x").Exists() {
 			return aimed, err
 		}
 	}
-	return s.ask(ctx, e.doc, "aim", params{"id": e.id, "reach": input, "attempt": attempt})
+	return s.answer(ctx, e.doc, e.sendAim(input, attempt, false))
 }
 
 // aim returns a point of the top viewport at which input reaches the element.
-func (s *step) aim(ctx context.Context, e element, input reach, hiddenByFrames *int) (point, error) {
-	aimed, err := s.findPoint(ctx, e, input, *hiddenByFrames)
+func (s *step) aim(ctx context.Context, e element, input reach, hiddenByFrames *int, early *glance) (point, error) {
+	aimed, err := s.findPoint(ctx, e, input, *hiddenByFrames, early)
 	if err != nil {
 		return point{}, err
 	}
@@ -90,17 +95,13 @@ func (s *step) covered(e element, d *document, coverID int) error {
 	}
 	named := cover.node()
 	for _, n := range cover.path {
-		if isDialog(n) {
+		if n.IsDialog() {
 			named = n
 			break
 		}
 	}
 	f := Fail(pb.Reason_REASON_COVERED, "%s is covered by %s", e.label(), snapshot.Label(named)).Advise("close or dismiss that first")
 	return notYet{s.withCandidates(f, []snapshot.Ref{named.Ref})}
-}
-
-func isDialog(n *snapshot.Node) bool {
-	return n.Role == "dialog" || n.Role == "alertdialog" || n.States.Has(snapshot.TopLayer)
 }
 
 // modalOver returns the first modal dialog that does not hold the element.

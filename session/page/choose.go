@@ -73,7 +73,7 @@ func (s *step) clickOption(ctx context.Context, owner *snapshot.Node, name strin
 		if err := usable(option, need{enabled: true, aimed: true}); err != nil || owner.Role == "listbox" && option.node().States.Has(snapshot.Selected) {
 			return err
 		}
-		at, err := s.aim(ctx, option, itself, new(int))
+		at, err := s.aim(ctx, option, itself, new(int), nil)
 		if err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (s *step) intent(action string, e element) Intent {
 		if n.IsControl() || n == e.node() {
 			intent.Names = append(intent.Names, nameOf(n))
 		}
-		if (n.Role == "form" || isDialog(n)) && around.Role != "row" && around.Role != "listitem" {
+		if (n.Role == "form" || n.IsDialog()) && around.Role != "row" && around.Role != "listitem" {
 			around = n
 		}
 	}

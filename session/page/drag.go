@@ -70,7 +70,7 @@ func (s *step) carry(ctx context.Context, from, to point, destination element) e
 	if destination.doc != nil {
 		// Aimed before the drag starts, since what is carried will then lie over it.
 		var err error
-		if to, err = s.aim(ctx, destination, anywhere, new(int)); err != nil {
+		if to, err = s.aim(ctx, destination, anywhere, new(int), nil); err != nil {
 			return err
 		}
 	}

@@ -98,8 +98,9 @@ func (s *step) withTarget(ctx context.Context, verb, text string, wants need, ac
 				return point{}, err
 			}
 			defer unlock()
-			if s.glance = (glance{}); effort == Quick && wants.aimed {
-				s.glanceAt(target.Ref, wants.input)
+			var early *glance
+			if effort == Quick && wants.aimed {
+				early = s.glanceAt(target.Ref, wants.input)
 			}
 			if err := s.readLocked(ctx, effort, element{}); err != nil {
 				return point{}, err
@@ -111,7 +112,7 @@ func (s *step) withTarget(ctx context.Context, verb, text string, wants need, ac
 			if err := usable(s.element, wants); err != nil || !wants.aimed || s.batch.DryRun {
 				return point{}, err
 			}
-			return s.aim(ctx, s.surfaceOf(s.element), wants.input, &hiddenByFrames)
+			return s.aim(ctx, s.surfaceOf(s.element), wants.input, &hiddenByFrames, early)
 		}()
 		if err != nil {
 			return err

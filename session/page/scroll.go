@@ -104,7 +104,7 @@ func (s *step) turnWheel(ctx context.Context, id int, vertical bool, pixels floa
 	if !ok {
 		return errNavigating
 	}
-	at, err := s.aim(ctx, box, anywhere, new(int))
+	at, err := s.aim(ctx, box, anywhere, new(int), nil)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ export interface AimRequest {
   /** How often the frames above have hidden the point. Each time, it is scrolled to another height. */
   attempt: number;
   /** Give up rather than scroll. */
-  stay?: boolean;
+  stay: boolean;
 }
 
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.1], [0.96, 0.1], [0.04, 0.9], [0.96, 0.9]];

@@ -9,11 +9,6 @@ import { dirt, markDirty, readAgain } from './watch';
 /** Up to this many elements, reading them all costs about as much as a round trip. */
 export const FEW = 150;
 
-function hasPaintedKid({ kids }: Known): boolean {
-  for (let i = 0; i < kids.length; i++) if (kids[i].painted) return true;
-  return false;
-}
-
 /** Marks what has appeared or vanished, and the surroundings of `near`. */
 export function sweepVisibility(root: Known, near: Known | undefined): void {
   // Behind a curtain, nothing is painted either way.
@@ -22,7 +17,7 @@ export function sweepVisibility(root: Known, near: Known | undefined): void {
   const covered = new Set<Known>();
   forEachBelow(root, (k) => {
     // A painted child vouches for a parent that has no text of its own.
-    if ((k.painted && !k.runs.length && hasPaintedKid(k)) || isPainted(k.el) === k.painted) return;
+    if ((k.painted && !k.runs.length && k.kids.some((kid) => kid.painted)) || !flipped(k)) return;
     for (; k.parent && !covered.has(k) && flipped(k.parent); k = k.parent) covered.add(k);
     if (!covered.has(k)) markDirty(k.el, true);
     covered.add(k);
